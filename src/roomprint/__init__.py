@@ -1,0 +1,1 @@
+"""Hear a room in ordinary speech."""

@@ -1,0 +1,1 @@
+"""From speech to a room: features, the network, pooling, intervals and what the embedding serves."""

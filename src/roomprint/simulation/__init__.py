@@ -1,0 +1,1 @@
+"""Made and altered responses, degradations, and the mixer that turns them into training clips."""
