@@ -1,0 +1,1 @@
+"""What a measured impulse response says about its room."""

@@ -1,0 +1,107 @@
+"""Energy decay curves: Schroeder's backward integral, with the noise cut off and the lost tail added back.
+
+Time counts in blocks of a millisecond from time zero. Energy before time zero belongs to the first block.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roomprint.acoustics.bands import OCTAVES, Bands, split
+from roomprint.acoustics.lundeby import Line, NoiseFloor, find_noise_floor
+from roomprint.acoustics.onset import trimmed
+from roomprint.arrays import FloatArray, decibels
+
+BLOCK_S = 0.001
+SHORTEST_S = 0.1
+"""A shorter response is padded with silence, so that the filters can ring out."""
+LEAST_RANGE_DB = 20
+"""With less decay than this above the noise, a band gives no figure at all."""
+BROADBAND_INTERVAL = 10
+"""Lundeby's first averaging time in blocks, without a filter. Low bands need longer."""
+
+
+@dataclass(frozen=True)
+class DecayCurve:
+    """The share of a band's energy that is still to come, at each block up to the noise floor."""
+
+    remaining: FloatArray
+    late_decay: Line
+    """The decay that stands in for the response beyond the end of `remaining`."""
+
+    @property
+    def levels_db(self) -> FloatArray:
+        return decibels(self.remaining)
+
+    @property
+    def range_db(self) -> float:
+        """How far the curve falls before the noise takes over."""
+        return -float(decibels(self.remaining[-1]))
+
+    def after(self, time_s: float) -> float:
+        """The share of the energy that arrives after a time."""
+        block = round(time_s / BLOCK_S)
+        if block < len(self.remaining):
+            return float(self.remaining[block])
+        return self.late_decay.energy_after(block)
+
+    def energies(self) -> FloatArray:
+        """The share of the energy in each block, continued until 40 dB of decay."""
+        lacking = int(max(40 - self.range_db, 0) / -self.late_decay.slope_db)
+        tail = self.remaining[-1] * 10 ** (self.late_decay.slope_db * np.arange(1, lacking + 1) / 10)
+        return -np.diff(np.concatenate([self.remaining, tail, [0]]))
+
+
+def prepared(response: FloatArray, rate_hz: float) -> tuple[FloatArray, int]:
+    """The trimmed response in float32 with a peak of 1, and the index of time zero in it."""
+    samples, zero = trimmed(response, rate_hz)
+    padded = np.zeros(max(len(samples), zero + round(SHORTEST_S * rate_hz)), np.float32)
+    padded[: len(samples)] = samples / np.abs(samples).max()
+    return padded, zero
+
+
+def block_energies(signals: FloatArray, zero: int, rate_hz: float) -> FloatArray:
+    """The energy in each whole block from the sample `zero` on. Time is the last axis."""
+    block = BLOCK_S * rate_hz
+    edges = zero + np.round(np.arange(int((signals.shape[-1] - zero) / block) + 1) * block).astype(int)
+    edges[0] = 0
+    return np.add.reduceat(np.square(signals[..., : edges[-1]]), edges[:-1], axis=-1).astype(float)
+
+
+def energy_to_come(energies: FloatArray) -> FloatArray:
+    """The backward integral of one band's block energies, with a last value of 0."""
+    return np.append(np.cumsum(energies[::-1])[::-1], 0)
+
+
+def first_intervals(bands: Bands) -> list[int]:
+    """Lundeby's first averaging time per band, in blocks."""
+    return [BROADBAND_INTERVAL + int(800 / centre_hz) for centre_hz in bands.nominal_hz]
+
+
+def decay_curve(energies: FloatArray, interval: int = BROADBAND_INTERVAL) -> DecayCurve | None:
+    """The curve of one band's block energies, or None where too little decays above the noise."""
+    remaining = energy_to_come(energies)
+    floor = find_noise_floor(remaining, interval)
+    if floor is None:
+        return None
+    curve = _without_noise(remaining, floor)
+    return curve if curve.range_db >= LEAST_RANGE_DB else None
+
+
+def _without_noise(remaining: FloatArray, floor: NoiseFloor) -> DecayCurve:
+    kept = remaining[: floor.crossing + 1] - remaining[floor.crossing]
+    kept += max(floor.decay.energy_after(floor.crossing), 1e-30)
+    late_decay = Line(floor.decay.start_db - float(decibels(kept[0])), floor.decay.slope_db)
+    return DecayCurve(kept / kept[0], late_decay)
+
+
+def band_curves(
+    samples: FloatArray, zero: int, rate_hz: float, bands: Bands = OCTAVES
+) -> list[DecayCurve | None]:
+    """A curve per band of a `prepared` response. None also where a band's centre lies above Nyquist."""
+    signals, lead = split(samples, rate_hz, bands)
+    energies = block_energies(signals, lead + zero, rate_hz)
+    return [
+        decay_curve(band, interval) if centre_hz <= rate_hz / 2 else None
+        for band, interval, centre_hz in zip(energies, first_intervals(bands), bands.nominal_hz, strict=True)
+    ]
