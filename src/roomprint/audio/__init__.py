@@ -1,0 +1,6 @@
+"""Decode, resample and write audio. Samples are float32, shaped (channels, time), with full scale at 1."""
+
+from roomprint.audio.resampling import Resampler, resample
+from roomprint.audio.stream import Audio, AudioStream, Source, open_audio, read_audio
+
+__all__ = ["Audio", "AudioStream", "Resampler", "Source", "open_audio", "read_audio", "resample"]

@@ -1,0 +1,172 @@
+"""One way in for all audio: paths, bytes, file objects and arrays."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roomprint.arrays import FloatArray
+from roomprint.audio.clipping import ClippingDetector
+from roomprint.audio.samples import ArrayReader
+from roomprint.errors import RoomprintError, UsageError
+
+if TYPE_CHECKING:
+    from roomprint.audio.decoder import Decoder
+
+Source = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
+
+# Floats on the scale of 32-bit integers are audio; anything far beyond is damage, and overflows when squared.
+MAX_SAMPLE = 1e11
+
+
+class AudioStream:
+    """A stretch of audio that is read once. `duration_s`, `flags` and `message` describe what was read."""
+
+    def __init__(
+        self, reader: "ArrayReader | Decoder", path: str | None, start_s: float, duration_s: float | None
+    ) -> None:
+        self.path = path
+        self.rate_hz = reader.rate_hz
+        self.channels = reader.channels
+        self.bit_depth = reader.bit_depth
+        """Bits per sample of an integer format, else None."""
+        self.broadcast = reader.broadcast
+        """The `bext` chunk of a Broadcast WAV, which holds its timecode."""
+        self.start = round(start_s * self.rate_hz)
+        """The index of the stretch's first sample."""
+        self._stop = sys.maxsize if duration_s is None else self.start + round(duration_s * self.rate_hz)
+        self._reader = reader
+        self._clipping = ClippingDetector(lossy=reader.lossy)
+        self._length = 0
+        self._invalid = 0
+
+    def blocks(self) -> Iterator[FloatArray]:
+        """Finite float32 blocks of shape (channels, time). They may be views of the caller's array."""
+        for block in self._reader.read(self.start, self._stop):
+            self._length += block.shape[1]
+            yield self._checked(block)
+        name = self._reader.name
+        if self._length == 0 and self.start > 0:
+            raise RoomprintError(f"{name}: the audio ends before {self.start / self.rate_hz:g} s")
+        if self._length == 0:
+            raise RoomprintError(f"{name}: holds no samples")
+        if self._invalid == self._length * self.channels:
+            raise RoomprintError(f"{name}: every sample is NaN or infinite")
+
+    @property
+    def duration_s(self) -> float:
+        return self._length / self.rate_hz
+
+    @property
+    def flags(self) -> list[str]:
+        """Those of `truncated`, `damaged` and `clipped` that apply."""
+        flags = list(self._reader.losses)
+        if self._invalid and "damaged" not in flags:
+            flags.append("damaged")
+        return [*flags, "clipped"] if self._clipping.clipped else flags
+
+    @property
+    def message(self) -> str | None:
+        """What was lost, in plain words."""
+        losses = list(self._reader.losses.values())
+        if self._invalid:
+            losses.append(f"{self._invalid} NaN or infinite samples were read as silence")
+        return "; ".join(losses) or None
+
+    def _checked(self, block: FloatArray) -> FloatArray:
+        lowest, highest = float(block.min()), float(block.max())
+        if not -MAX_SAMPLE < lowest <= highest < MAX_SAMPLE:
+            valid = np.abs(block) < MAX_SAMPLE
+            self._invalid += block.size - int(np.count_nonzero(valid))
+            block = np.where(valid, block, np.float32(0))
+            lowest, highest = float(block.min()), float(block.max())
+        self._clipping.add(block, lowest, highest)
+        return block
+
+
+@dataclass(frozen=True)
+class Audio:
+    """A stretch of audio in memory: float32 `samples` of shape (channels, time)."""
+
+    samples: FloatArray
+    rate_hz: int
+    path: str | None
+    flags: list[str]
+    message: str | None
+
+
+@contextmanager
+def open_audio(
+    source: Source,
+    *,
+    sample_rate: float | None = None,
+    start_s: float = 0.0,
+    duration_s: float | None = None,
+) -> Iterator[AudioStream]:
+    """Open a source for reading block by block. Only an array takes `sample_rate`: files state their own."""
+    check_stretch(start_s, duration_s)
+    if not isinstance(source, str | os.PathLike | bytes | bytearray) and not hasattr(source, "read"):
+        yield AudioStream(ArrayReader(source, sample_rate), None, start_s, duration_s)
+        return
+    if sample_rate is not None:
+        raise UsageError("sample_rate= is for arrays; a file states its own rate")
+
+    from roomprint.audio.decoder import open_decoder
+
+    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+    name = path or "the input"
+    with ExitStack() as stack:
+        try:
+            file = _seekable(source if path is None else stack.enter_context(Path(path).open("rb")), stack)
+        except FileNotFoundError as error:
+            raise RoomprintError(f"{name}: no such file") from error
+        except IsADirectoryError as error:
+            raise RoomprintError(f"{name}: a folder, where one file is expected") from error
+        except (OSError, ValueError) as error:
+            raise RoomprintError(f"{name}: cannot be read ({getattr(error, 'strerror', error)})") from error
+        yield AudioStream(stack.enter_context(open_decoder(file, name)), path, start_s, duration_s)
+
+
+def read_audio(
+    source: Source,
+    *,
+    sample_rate: float | None = None,
+    start_s: float = 0.0,
+    duration_s: float | None = None,
+) -> Audio:
+    """Read a whole source, or a stretch of it, into memory."""
+    with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
+        samples = np.concatenate(list(stream.blocks()), axis=1)
+        return Audio(samples, stream.rate_hz, stream.path, stream.flags, stream.message)
+
+
+def check_stretch(start_s: float, duration_s: float | None) -> None:
+    longest_s = 1e9
+    if not 0 <= start_s < longest_s:
+        raise UsageError(f"the start must be 0 or more seconds, not {start_s:g}")
+    if duration_s is not None and not 0 < duration_s < longest_s:
+        raise UsageError(f"the duration must be more than 0 seconds, not {duration_s:g}")
+
+
+def _seekable(source: Any, stack: ExitStack) -> IO[bytes]:
+    """Containers such as M4A keep their index at the end, so a pipe is first copied to a temporary file."""
+    if isinstance(source, bytes | bytearray):
+        return io.BytesIO(source)
+    if not isinstance(source.read(0), bytes):
+        raise UsageError("the file must be opened in binary mode")
+    if hasattr(source, "seekable") and source.seekable():
+        return source
+
+    import tempfile
+
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(source, copy)
+    return copy
