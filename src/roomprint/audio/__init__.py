@@ -2,5 +2,16 @@
 
 from roomprint.audio.resampling import Resampler, resample
 from roomprint.audio.stream import Audio, AudioStream, Source, open_audio, read_audio
+from roomprint.audio.writing import check_audio_output, write_audio
 
-__all__ = ["Audio", "AudioStream", "Resampler", "Source", "open_audio", "read_audio", "resample"]
+__all__ = [
+    "Audio",
+    "AudioStream",
+    "Resampler",
+    "Source",
+    "check_audio_output",
+    "open_audio",
+    "read_audio",
+    "resample",
+    "write_audio",
+]

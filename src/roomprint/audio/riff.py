@@ -1,4 +1,4 @@
-"""What a WAV header says that FFmpeg does not pass on."""
+"""WAV headers: reading what FFmpeg does not pass on, and writing them."""
 
 import os
 import struct
@@ -9,6 +9,9 @@ MAX_CHUNKS = 64
 MAX_BEXT_BYTES = 1 << 20
 # Programs that stream a WAV cannot know its size, and write one of these instead.
 UNKNOWN_SIZES = (0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
+PCM_TAG, FLOAT_TAG = 1, 3
+# Where `bext` keeps the first sample's time, in samples since midnight (EBU Tech 3285).
+TIME_REFERENCE = slice(338, 346)
 
 
 @dataclass
@@ -50,3 +53,34 @@ def read_wav_header(file: IO[bytes]) -> WavHeader | None:
             break
         file.seek(end, os.SEEK_SET)
     return header
+
+
+def wav_header(rate_hz: int, channels: int, bits: int | None, length: int, broadcast: bytes | None) -> bytes:
+    """All that precedes `length` samples of `bits`-bit integers, or of floats. Beyond 4 GB it is RF64."""
+    tag, bits = (FLOAT_TAG, 32) if bits is None else (PCM_TAG, bits)
+    frame_bytes = channels * bits // 8
+    data_bytes = length * frame_bytes
+    layout = struct.pack("<HHIIHH", tag, channels, rate_hz, rate_hz * frame_bytes, frame_bytes, bits)
+    chunks = _chunk(b"fmt ", layout if tag == PCM_TAG else layout + bytes(2))
+    chunks += _chunk(b"bext", broadcast) if broadcast else b""
+    riff_bytes = 4 + len(chunks) + 8 + data_bytes + data_bytes % 2
+    if riff_bytes < 0xFFFFFFFF:
+        return (
+            struct.pack("<4sI4s", b"RIFF", riff_bytes, b"WAVE")
+            + chunks
+            + struct.pack("<4sI", b"data", data_bytes)
+        )
+    sizes = _chunk(b"ds64", struct.pack("<QQQI", riff_bytes + 36, data_bytes, length, 0))
+    return b"RF64\xff\xff\xff\xffWAVE" + sizes + chunks + b"data\xff\xff\xff\xff"
+
+
+def shift_timecode(broadcast: bytes, start: int, rate_ratio: float) -> bytes:
+    """The `bext` chunk of a copy that begins `start` samples in, at `rate_ratio` times the rate."""
+    shifted = bytearray(broadcast.ljust(TIME_REFERENCE.stop, b"\0"))
+    time = round((int.from_bytes(shifted[TIME_REFERENCE], "little") + start) * rate_ratio)
+    shifted[TIME_REFERENCE] = (time % 2**64).to_bytes(8, "little")
+    return bytes(shifted)
+
+
+def _chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack("<4sI", kind, len(body)) + body + bytes(len(body) % 2)
