@@ -1,0 +1,1 @@
+"""Scores of estimates against references. `reference` always comes first, and nothing here knows a model."""
