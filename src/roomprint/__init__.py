@@ -1,1 +1,44 @@
 """Hear a room in ordinary speech."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Each public name and its module. A module is imported on first use, so a command loads only what it needs.
+_MODULES = {
+    "Analysis": "estimation.result",
+    "RoomprintError": "errors",
+    "StreamingEstimator": "api.analyze",
+    "UsageError": "errors",
+    "analyze": "api.analyze",
+    "analyze_channels": "api.analyze",
+    "analyze_many": "api.many",
+    "embed": "api.analyze",
+    "load_model": "api.models",
+    "measure": "api.measure",
+    "timeline": "api.analyze",
+}
+__all__ = list(_MODULES)
+
+if TYPE_CHECKING:
+    from roomprint.api.analyze import StreamingEstimator as StreamingEstimator
+    from roomprint.api.analyze import analyze as analyze
+    from roomprint.api.analyze import analyze_channels as analyze_channels
+    from roomprint.api.analyze import embed as embed
+    from roomprint.api.analyze import timeline as timeline
+    from roomprint.api.many import analyze_many as analyze_many
+    from roomprint.api.measure import measure as measure
+    from roomprint.api.models import load_model as load_model
+    from roomprint.errors import RoomprintError as RoomprintError
+    from roomprint.errors import UsageError as UsageError
+    from roomprint.estimation.result import Analysis as Analysis
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'roomprint' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"roomprint.{_MODULES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

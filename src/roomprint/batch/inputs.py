@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from roomprint.batch.item import Item
-from roomprint.batch.manifest import is_manifest, read_manifest
+from roomprint.batch.manifest import count_rows, is_manifest, read_manifest
 from roomprint.errors import RoomprintError
 
-__all__ = ["AUDIO_SUFFIXES", "Inputs", "Item", "read_inputs", "scan_inputs"]
+__all__ = ["AUDIO_SUFFIXES", "Inputs", "Item", "count_inputs", "read_inputs", "scan_inputs"]
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".sph", ".g722"),
@@ -46,6 +46,11 @@ def scan_inputs(paths: Inputs, suffixes: Collection[str] = AUDIO_SUFFIXES) -> It
             yield from _rows(path)
         else:
             yield Item(path)
+
+
+def count_inputs(paths: Iterable[str], suffixes: Collection[str] = AUDIO_SUFFIXES) -> int:
+    """About how many items there are, found without parsing the manifests."""
+    return sum(count_rows(p) if is_manifest(p) else sum(1 for _ in scan_inputs(p, suffixes)) for p in paths)
 
 
 def _rows(manifest: str) -> Iterator[Item]:

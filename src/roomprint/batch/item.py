@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from roomprint.errors import RoomprintError
 
@@ -29,6 +30,8 @@ class Item:
     """The manifest and line, for messages."""
     decimal_comma: bool = False
     """Whether the manifest's semicolons show that a comma in a number is the decimal mark."""
+    source: Any = None
+    """What to read where that is not `path`: a copy of standard input, an absolute path, an array."""
     problem: str | None = None
     """Why this input cannot be used."""
 
@@ -52,3 +55,11 @@ class Item:
         if not math.isfinite(number):
             raise RoomprintError(f"{self.origin}: {column} must be a plain number, not {text!r}")
         return number
+
+    def within(self, start_s: float, duration_s: float | None) -> "Item":
+        """A stretch of this item, counted from the item's own start."""
+        if self.duration_s is not None:
+            if start_s >= self.duration_s:
+                return replace(self, problem=f"{self.origin}: the row's stretch ends before {start_s:g} s")
+            duration_s = min(duration_s or math.inf, self.duration_s - start_s)
+        return replace(self, offset_s=self.offset_s + start_s, duration_s=duration_s)

@@ -25,21 +25,29 @@ MAX_TITLE_LINES = 20
 PATH = ("path", "audio_filepath")
 OFFSET = ("offset_s", "offset")
 DURATION = ("duration_s", "duration")
+UNREADABLE = (OSError, EOFError, zlib.error, csv.Error)
 NOT_LOCAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://|pipe:|\||.*\|$")
 
 
 def is_manifest(path: str) -> bool:
-    return path.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES + JSON_SUFFIXES)
+    return _has_suffix(path, TABLE_SUFFIXES + JSON_SUFFIXES)
+
+
+def count_rows(path: str) -> int:
+    """The lines that are not blank or a header: the number of rows, unless cells hold line breaks."""
+    try:
+        with _open(path) as file:
+            return sum(not line.isspace() for line in file) - _has_suffix(path, TABLE_SUFFIXES)
+    except (*UNREADABLE, UnicodeDecodeError):
+        return 1
 
 
 def read_manifest(path: str) -> Iterator[Item]:
     """The rows, lazily. A bad row is an item with a `problem`; a bad manifest raises."""
-    name = path.lower()
-    rows = _table_rows if name.removesuffix(".gz").endswith(TABLE_SUFFIXES) else _json_rows
-    opener: Any = gzip.open if name.endswith(".gz") else open
+    rows = _table_rows if _has_suffix(path, TABLE_SUFFIXES) else _json_rows
     folder = os.path.dirname(path)  # noqa: PTH120
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with _open(path) as file:
             for item in rows(file, path):
                 try:
                     yield item if item.problem else _located(item, folder)
@@ -49,8 +57,17 @@ def read_manifest(path: str) -> Iterator[Item]:
         raise RoomprintError(f"{path}: the manifest is not UTF-8 text; save it as 'CSV UTF-8'") from error
     except FileNotFoundError as error:
         raise RoomprintError(f"{path}: no such file") from error
-    except (OSError, EOFError, zlib.error, csv.Error) as error:
+    except UNREADABLE as error:
         raise RoomprintError(f"{path}: the manifest cannot be read ({error})") from error
+
+
+def _has_suffix(path: str, suffixes: tuple[str, ...]) -> bool:
+    return path.lower().removesuffix(".gz").endswith(suffixes)
+
+
+def _open(path: str) -> IO[str]:
+    opener: Any = gzip.open if path.lower().endswith(".gz") else open
+    return opener(path, "rt", encoding="utf-8-sig", newline="")
 
 
 def _row(columns: dict[str, str], origin: str, *, decimal_comma: bool = False) -> Item:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 def equal_error_rate(reference: ArrayLike, score: ArrayLike) -> float:
     """The share of errors at the threshold where false accepts and false rejects are equally likely.
 
-    `reference` is true for pairs that belong together, and `score` is higher for those. NaN without both kinds.
+    `reference` is true for pairs that belong together, and `score` is higher for those. One kind gives NaN.
     """
     same, scores = np.asarray(reference, dtype=bool), np.asarray(score, dtype=float)
     if same.all() or not same.any():

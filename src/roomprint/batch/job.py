@@ -1,0 +1,32 @@
+"""Where a task runs: in this process, in workers, or on a cluster."""
+
+import itertools
+import os
+from collections.abc import Generator, Iterable
+
+from roomprint.batch.item import Item
+from roomprint.batch.task import Outcome, Task
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_task(
+    task: Task, items: Iterable[Item], *, jobs: int | None = None, scheduler: str | None = None
+) -> Generator[Outcome, None, None]:
+    """Each item with its rows, lazily and in order. `jobs` is the number of workers, all cores by default."""
+    if scheduler:
+        from roomprint.batch.cluster import cluster_outcomes
+
+        yield from cluster_outcomes(task, items, scheduler)
+        return
+    items = iter(items)
+    first = list(itertools.islice(items, 2))
+    if len(first) < 2:  # A lone input has no neighbours to protect, and is done sooner without a worker.
+        yield from ((item, task.rows(item)) for item in first)
+        return
+
+    from roomprint.batch.workers import Pool
+
+    yield from Pool(task, itertools.chain(first, items), jobs or usable_cores()).outcomes()

@@ -1,0 +1,82 @@
+"""What is done to each item, and how a failure becomes a row."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from roomprint.audio import open_audio
+from roomprint.batch.item import Item
+from roomprint.errors import RoomprintError
+from roomprint.rows import Row
+
+Outcome = tuple[Item, list[Row]]
+Function = Callable[..., Row | Iterable[Row]]
+
+
+@dataclass(frozen=True)
+class Call:
+    """Calls `function(source, channel=, start_s=, duration_s=, **options)` for an item."""
+
+    function: Function
+    options: Mapping[str, Any] = field(default_factory=dict)
+    channel: int | Literal["all"] | None = None
+    every_channel: Function | None = None
+    """A function without `channel=` that gives the rows of all channels in one pass over the audio."""
+    sample_rate: float | None = None
+    """The rate of those items that are arrays."""
+
+    def __call__(self, item: Item) -> list[Row]:
+        source = item.path if item.source is None else item.source
+        arguments = {"start_s": item.offset_s, "duration_s": item.duration_s, **self.options}
+        if not isinstance(source, str | bytes):
+            arguments["sample_rate"] = self.sample_rate
+        if self.channel != "all":
+            channel = item.channel if self.channel is None else self.channel
+            return _listed(self.function(source, channel=channel, **arguments))
+        if self.every_channel:
+            return _listed(self.every_channel(source, **arguments))
+        with open_audio(source, sample_rate=arguments.get("sample_rate")) as stream:
+            channels = range(stream.channels)
+        return [row for n in channels for row in _listed(self.function(source, channel=n, **arguments))]
+
+
+@dataclass(frozen=True)
+class Task:
+    """The work on one item, which must be picklable. `blank` is the command's row with nothing known."""
+
+    work: Callable[[Item], Row | Iterable[Row]]
+    blank: Row
+
+    def rows(self, item: Item) -> list[Row]:
+        """The item's rows, under its id and path. Never raises."""
+        if item.problem:
+            return self.failed(item, item.problem)
+        try:
+            return [_named(row, item) for row in _listed(self.work(item))]
+        except RoomprintError as error:
+            return self.failed(item, str(error))
+        except Exception as error:  # One input's fault, even a bug, must not end a job of millions.
+            return self.failed(item, f"{item.path or 'the input'}: unexpected {error!r}")
+
+    def failed(self, item: Item, message: str) -> list[Row]:
+        row = replace(self.blank, status="error", message=message, offset_s=item.offset_s, flags=[])
+        return [_named(row, item)]
+
+    def crashed(self, item: Item) -> list[Row]:
+        return self.failed(item, f"{item.path or 'the input'}: its worker crashed or ran out of memory")
+
+    def run(self, items: Iterable[Item]) -> list[list[Row]]:
+        return [self.rows(item) for item in items]
+
+
+def _listed(result: Row | Iterable[Row]) -> list[Row]:
+    return [result] if isinstance(result, Row) else list(result)
+
+
+def _named(row: Row, item: Item) -> Row:
+    message = row.message
+    if message and isinstance(item.source, str):
+        message = message.replace(item.source, item.path)
+    if (row.id, row.path, row.message) == (item.id, item.path or None, message):
+        return row
+    return replace(row, id=item.id, path=item.path or None, message=message)

@@ -1,0 +1,70 @@
+"""`roomprint analyze`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from roomprint.api import analyze as api
+from roomprint.cli.meaning import LEGEND, for_speech, rating
+from roomprint.cli.runner import Batch, batch_options
+from roomprint.cli.table import Column, View, grid, number, span
+from roomprint.estimation.result import Analysis
+
+
+@click.command()
+@click.option("--timeline", is_flag=True, help="A row for each stretch, flagged where the room changes.")
+@click.option("--embedding", is_flag=True, help="Add the room's embedding to each row.")
+@click.option(
+    "--head", "heads", multiple=True, metavar="FILE", help="Add the value of a head from `roomprint fit`."
+)
+@batch_options
+def analyze(batch: Batch, timeline: bool, embedding: bool, heads: tuple[str, ...]) -> None:
+    """Estimate a room's reverberation time, clarity and more from speech recorded in it.
+
+    INPUT is a file, a folder, a CSV or JSONL manifest, or - for standard input. Of several channels, the one
+    with the most speech is used.
+    """
+    settings: dict[str, Any] = {"model": batch.model("room"), "embedding": embedding, "heads": heads}
+    if timeline:
+        batch.run(batch.call(api.timeline, **settings), Analysis(), View(COLUMNS, legend=LEGEND))
+    else:
+        work = batch.call(api.analyze, every_channel=api.analyze_channels, **settings)
+        batch.run(work, Analysis(), View(COLUMNS, detail, LEGEND))
+
+
+COLUMNS = (
+    Column("T60 s", lambda row: number(row.t60_mid_s)),
+    Column("90 % interval", lambda row: span(row.t60_mid_low_s, row.t60_mid_high_s)),
+    Column("C50 dB", lambda row: number(row.c50_mid_db, 1)),
+    Column("DRR dB", lambda row: number(row.drr_db, 1)),
+    Column("SNR dB", lambda row: number(row.snr_db, 0)),
+    Column("STI", lambda row: number(row.sti), width=4),
+    Column("For speech", lambda row: rating(row.sti), left=True),
+)
+
+
+def detail(row: Analysis) -> str:
+    bands = grid(["Band Hz", "T60 s", "90 % interval", "C50 dB", "90 % interval"], _band_lines(row))
+    figures = [
+        f"STI {number(row.sti)}",
+        f"DRR {number(row.drr_db, 1, ' dB')}",
+        f"broadband C50 {number(row.c50_broadband_db, 1, ' dB')}",
+        f"SNR {number(row.snr_db, 0, ' dB')}",
+        f"speech {number(row.speech_s, 1, ' s')}",
+    ]
+    heads = "".join(f"\n  {name}: {value}" for name, value in (row.heads or {}).items())
+    return f"{bands}\n\n  {', '.join(figures)}{heads}\n\n{for_speech(row.t60_mid_s, row.sti)}"
+
+
+def _band_lines(row: Analysis) -> Iterator[list[str]]:
+    t60s = [
+        *zip(row.t60_s, row.t60_low_s, row.t60_high_s, strict=True),
+        (row.t60_mid_s, row.t60_mid_low_s, row.t60_mid_high_s),
+    ]
+    c50s = [
+        *zip(row.c50_db, row.c50_low_db, row.c50_high_db, strict=True),
+        (row.c50_mid_db, row.c50_mid_low_db, row.c50_mid_high_db),
+    ]
+    for band, t60, c50 in zip([*row.bands_hz, "mid"], t60s, c50s, strict=True):
+        yield [str(band), number(t60[0]), span(t60[1], t60[2]), number(c50[0], 1), span(c50[1], c50[2], 1)]

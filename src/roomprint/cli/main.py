@@ -1,0 +1,88 @@
+"""The `roomprint` command. A subcommand's module is imported only when it runs."""
+
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import click
+
+from roomprint.errors import RoomprintError, UsageError
+
+# Each command, the `module:function` under roomprint.cli that defines it, and its line in the help.
+COMMANDS = {
+    "analyze": ("analyze:analyze", "Estimate a room's acoustics from speech recorded in it."),
+    "measure": ("measure:measure", "ISO 3382 parameters of impulse responses, claps and pops."),
+}
+TRAIN_COMMANDS: dict[str, tuple[str, str]] = {}
+# The extra that provides each optional library.
+EXTRAS = {
+    "matplotlib": "report",
+    "onnx": "train",
+    "pyarrow": "formats",
+    "sofar": "formats",
+    "starlette": "serve",
+    "torch": "train",
+    "uvicorn": "serve",
+}
+INTERRUPTED = 130
+
+
+class LazyGroup(click.Group):
+    def __init__(self, *args: Any, table: Mapping[str, tuple[str, str]], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._table = table
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self._table, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._table:
+            return self.commands.get(cmd_name)
+        module, function = self._table[cmd_name][0].split(":")
+        return getattr(import_module(f"roomprint.cli.{module}"), function)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        lines = [(name, summary) for name, (_, summary) in self._table.items()]
+        lines += [(name, command.get_short_help_str(80)) for name, command in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(lines)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn errors into messages and exit statuses: 2 for wrong usage, 1 for the rest."""
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
+        except RoomprintError as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            extra = EXTRAS.get((error.name or "").partition(".")[0])
+            if extra is None:
+                raise
+            raise click.UsageError(f"this needs {error.name}: pip install 'roomprint[{extra}]'") from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=LazyGroup, table=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="roomprint")
+def cli() -> None:
+    """Hear a room in ordinary speech."""
+
+
+@cli.group(cls=LazyGroup, table=TRAIN_COMMANDS)
+def train() -> None:
+    """Train a model on your own folders or manifests."""
+
+
+def main() -> None:
+    if sys.argv[1:2] != ["train"]:
+        # Work is spread over processes. A thread pool in each would only slow their start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A job scheduler's request to stop is handled as Ctrl-C is.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cli(prog_name="roomprint")

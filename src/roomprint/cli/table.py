@@ -1,0 +1,126 @@
+"""Rows for people to read. Plain strings, because importing a table library would slow every start."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from roomprint.batch.formats import Schema
+from roomprint.batch.item import Item
+from roomprint.rows import Row
+
+UNKNOWN = "-"
+GAP = "  "
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cell: Callable[[Any], str]
+    width: int = 0
+    left: bool = False
+
+    def padded(self, text: str) -> str:
+        width = max(self.width, len(self.title))
+        return text.ljust(width) if self.left else text.rjust(width)
+
+
+@dataclass(frozen=True)
+class View:
+    """How a command's rows look: a line each, or `detail`, where there is one, for a single input."""
+
+    columns: Sequence[Column] = ()
+    detail: Callable[[Any], str] | None = None
+    legend: str = ""
+    """What the columns mean, printed once under the lines."""
+
+
+class Table:
+    def __init__(self, schema: Schema, view: View, *, single: bool) -> None:
+        self._kept, self._view = schema.kept, view
+        self._detail = view.detail if single or not view.columns else None
+        self._shown = False
+
+    def header(self) -> str:
+        return (
+            ""
+            if self._detail
+            else GAP.join([*(c.padded(c.title) for c in self._view.columns), "Input"]) + "\n"
+        )
+
+    def encode(self, rows: Sequence[Any], item: Item) -> str:
+        kept = [f"{name}={item.text(column) or UNKNOWN}" for name, column in self._kept.items()]
+        if not isinstance(rows[0] if rows else None, Row) and self._detail:
+            return "".join(f"{self._detail(row)}\n" for row in rows)
+        names = [printable(GAP.join([_name(row, item, rows), *kept])) for row in rows]
+        return "".join(map(self._block if self._detail else self._line, rows, names))
+
+    def footer(self) -> str:
+        return f"\n{self._view.legend}\n" if self._view.legend and self._shown and not self._detail else ""
+
+    def _line(self, row: Row, name: str) -> str:
+        columns = self._view.columns
+        cells = GAP.join(column.padded(column.cell(row) if row.status == "ok" else "") for column in columns)
+        if row.status != "ok":
+            cells = row.status.replace("_", " ").ljust(len(cells))
+        self._shown |= row.status == "ok"
+        cause = _cause(row) if row.status == "error" else ", ".join(row.flags)
+        return f"{cells}{GAP}{name}" + (f"{GAP}[{cause}]\n" if cause else "\n")
+
+    def _block(self, row: Row, name: str) -> str:
+        assert self._detail
+        parts = (
+            [name, self._detail(row)] if row.status == "ok" else [f"{name}: {row.status.replace('_', ' ')}"]
+        )
+        notes = [_cause(row), f"Flags: {', '.join(row.flags)}" if row.flags else ""]
+        if any(notes):
+            parts.append("\n".join(filter(None, notes)))
+        before, self._shown = "\n" if self._shown else "", True
+        return before + ("\n\n" if row.status == "ok" else "\n").join(parts) + "\n"
+
+
+def number(value: float | None, digits: int = 2, unit: str = "") -> str:
+    return UNKNOWN if value is None else f"{value:z.{digits}f}{unit}"
+
+
+def span(low: float | None, high: float | None, digits: int = 2) -> str:
+    return UNKNOWN if low is None else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def clock(time_s: float | None) -> str:
+    """Seconds as h:mm:ss.s, without the hours where there are none."""
+    minutes, tenths = divmod(round(10 * (time_s or 0)), 600)
+    hours = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else str(minutes)
+    return f"{hours}:{tenths / 10:04.1f}"
+
+
+def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 0) -> str:
+    """An indented table whose columns fit their cells. The first `left` columns are flush left."""
+    lines = [titles, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    padded = (
+        [
+            cell.ljust(width) if index < left else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ]
+        for line in lines
+    )
+    return "\n".join(GAP + "   ".join(line).rstrip() for line in padded)
+
+
+def printable(text: str) -> str:
+    """Text in which a file's name cannot break the line or steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _cause(row: Row) -> str:
+    return printable((row.message or "").removeprefix(f"{row.path}: "))
+
+
+def _name(row: Row, item: Item, siblings: Sequence[Row]) -> str:
+    parts = [f"{row.id}: {row.path}" if row.id else row.path or item.origin]
+    if row.channel or (row.channel == 0 and siblings[-1].channel):
+        parts.append(f"channel {row.channel}")
+    if row.offset_s:
+        parts.append(f"at {clock(row.offset_s)}")
+    return ", ".join(parts)
