@@ -113,7 +113,7 @@ def open_audio(
 ) -> Iterator[AudioStream]:
     """Open a source for reading block by block. Only an array takes `sample_rate`: files state their own."""
     check_stretch(start_s, duration_s)
-    if not isinstance(source, str | os.PathLike | bytes | bytearray) and not hasattr(source, "read"):
+    if is_array(source):
         yield AudioStream(ArrayReader(source, sample_rate), None, start_s, duration_s)
         return
     if sample_rate is not None:
@@ -146,6 +146,10 @@ def read_audio(
     with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
         samples = np.concatenate(list(stream.blocks()), axis=1)
         return Audio(samples, stream.rate_hz, stream.path, stream.flags, stream.message)
+
+
+def is_array(source: Source) -> bool:
+    return not isinstance(source, str | os.PathLike | bytes | bytearray) and not hasattr(source, "read")
 
 
 def check_stretch(start_s: float, duration_s: float | None) -> None:

@@ -1,0 +1,89 @@
+"""From evidence to an `Analysis`: no figure without evidence."""
+
+import numpy as np
+
+from roomprint.arrays import BoolArray, FloatArray
+from roomprint.estimation import targets
+from roomprint.estimation.bandwidth import BAND_NEEDS_HZ, bandwidth_hz
+from roomprint.estimation.evidence import BRIEFEST_S, Evidence
+from roomprint.estimation.intervals import ONE_WINDOW_S
+from roomprint.estimation.model import RoomModel
+from roomprint.estimation.result import Analysis
+from roomprint.rows import MID_BANDS, PerBand, figure, figures
+
+LEAST_SOUND_S = 0.9
+LEAST_SPEECH_S = 0.4
+
+NO_SPEECH = "no speech was found; for an impulse response, a clap or a balloon pop, use `roomprint measure`"
+TOO_SHORT = "there is too little speech: an estimate needs a second or more"
+
+
+def holds_speech(evidence: Evidence) -> bool:
+    """The more sound there is, the surer its best window must be: an hour of music has many tries."""
+    return evidence.speech_log_odds > np.log(max(1, evidence.sound_s / ONE_WINDOW_S))
+
+
+def verdict(model: RoomModel, evidence: Evidence, rate_hz: int) -> Analysis:
+    """The figures that `evidence` supports, with the embedding."""
+    if 0 < evidence.sound_s < BRIEFEST_S:
+        return Analysis(
+            status="too_short",
+            message=f"{TOO_SHORT}; for an impulse response, use `roomprint measure`",
+            model=model.id,
+        )
+    if not holds_speech(evidence):
+        return Analysis(status="no_speech", message=NO_SPEECH, speech_s=0.0, model=model.id)
+    speech_s = figure(evidence.speech_s, 2)
+    if evidence.heard_s < LEAST_SOUND_S or evidence.speech_s < LEAST_SPEECH_S:
+        return Analysis(status="too_short", message=TOO_SHORT, speech_s=speech_s, model=model.id)
+
+    projection = model.project(np.asarray(evidence.sums), evidence.heard_s)
+    values = model.figures(projection.latent)
+    reach_hz = bandwidth_hz(np.asarray(evidence.spectrum), rate_hz)
+    present = projection.bands_present & (reach_hz >= BAND_NEEDS_HZ)
+    t60_s, t60_mid_s = _t60_s(values, projection.half_widths, present)
+    c50_db, c50_mid_db = _c50_db(values, projection.half_widths, present)
+    return Analysis(
+        flags=[] if present.all() else ["narrowband"],
+        t60_low_s=t60_s[0],
+        t60_s=t60_s[1],
+        t60_high_s=t60_s[2],
+        c50_low_db=c50_db[0],
+        c50_db=c50_db[1],
+        c50_high_db=c50_db[2],
+        t60_mid_low_s=t60_mid_s[0],
+        t60_mid_s=t60_mid_s[1],
+        t60_mid_high_s=t60_mid_s[2],
+        c50_mid_low_db=c50_mid_db[0],
+        c50_mid_db=c50_mid_db[1],
+        c50_mid_high_db=c50_mid_db[2],
+        c50_broadband_db=figure(min(values[targets.C50_BROADBAND], targets.DRIEST_DB), 2),
+        drr_db=figure(min(values[targets.DRR], targets.DRIEST_DB), 2),
+        sti=figure(min(max(values[targets.STI], 0), 1)),
+        snr_db=figure(min(projection.snr_db, targets.HIGHEST_SNR_DB), 1),
+        speech_s=speech_s,
+        bandwidth_hz=reach_hz,
+        model=model.id,
+        embedding=projection.latent.astype(float).round(4).tolist(),
+    )
+
+
+LOW_ESTIMATE_HIGH = np.array([[-1], [0], [1]])
+
+
+def _t60_s(values: FloatArray, half_widths: FloatArray, present: BoolArray) -> tuple[list[PerBand], PerBand]:
+    """Low end, estimate and high end: per band, and of the mid bands' mean."""
+    factors = np.exp(LOW_ESTIMATE_HIGH * half_widths)
+    bands_s = np.where(present, np.exp(values[targets.LOG_T60]), np.nan)
+    mid_s = bands_s[MID_BANDS].mean() * factors[:, targets.LOG_T60_MID]
+    return [figures(row) for row in bands_s * factors[:, targets.LOG_T60]], figures(mid_s)
+
+
+def _c50_db(values: FloatArray, half_widths: FloatArray, present: BoolArray) -> tuple[list[PerBand], PerBand]:
+    """As `_t60_s`, up to the clarity of dry speech."""
+    offsets_db = LOW_ESTIMATE_HIGH * half_widths
+    bands_db = np.where(present, np.minimum(values[targets.C50], targets.DRIEST_DB), np.nan)
+    mid_db = np.minimum(bands_db[MID_BANDS].mean() + offsets_db[:, targets.C50_MID], targets.DRIEST_DB)
+    return [
+        figures(row, 2) for row in np.minimum(bands_db + offsets_db[:, targets.C50], targets.DRIEST_DB)
+    ], figures(mid_db, 2)

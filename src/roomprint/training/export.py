@@ -1,0 +1,40 @@
+"""Torch modules to ONNX and back. The ONNX file is the only copy of the weights."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+
+def to_onnx(
+    module: nn.Module, inputs: Mapping[str, Tensor], free_axes: Mapping[str, list[int]] | None = None
+) -> bytes:
+    """The module as an ONNX graph whose weights keep their names. `free_axes` may vary in size."""
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            module.cpu().eval(),
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            dynamic_axes=dict(free_axes or {}),
+            do_constant_folding=False,
+            keep_initializers_as_inputs=True,  # or the exporter merges weights that are equal
+            dynamo=False,  # the newer exporter writes the paths of source files into the graph
+            opset_version=17,
+        )
+    model = onnx.load_from_string(file.getvalue())
+    del model.graph.input[len(inputs) :]
+    return model.SerializeToString()
+
+
+def load_weights(module: nn.Module, path: Path) -> None:
+    """Fill a module from the file that `to_onnx` made of its like."""
+    weights = onnx.load(path).graph.initializer
+    module.load_state_dict(
+        {weight.name: torch.tensor(onnx.numpy_helper.to_array(weight)) for weight in weights}
+    )

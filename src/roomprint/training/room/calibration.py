@@ -1,0 +1,39 @@
+"""Fit the intervals and the comparer's odds to rooms and talkers that were not trained on."""
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+
+from roomprint.estimation import targets
+from roomprint.estimation.intervals import ONE_WINDOW_S, Calibration
+from roomprint.training.room.network import RoomNetwork
+from roomprint.training.room.stages import Embedded
+
+# Held-out rooms come from the same collections as the training rooms, and users' rooms do not.
+# Covering this share of them leaves a margin for a 90 % interval elsewhere.
+COVERAGE = 0.915
+
+
+@torch.no_grad()
+def calibrate(network: RoomNetwork, valid: Embedded) -> Calibration:
+    """Split conformal factors for the intervals, and Platt scaling for the odds."""
+    network.cpu()
+    errors = (network.regressor(valid.latent) - valid.truth)[:, : targets.WITH_INTERVAL].abs()
+    ratios = (errors / valid.log_error.exp()).numpy()
+    heard_s = valid.heard_s.numpy()
+    short, long = heard_s < 1.5 * ONE_WINDOW_S, heard_s >= 0.6 * heard_s.max()
+
+    def factors(columns: slice) -> tuple[float, float]:
+        first, last = (
+            round(float(np.nanquantile(ratios[rows, columns], COVERAGE)), 3) for rows in (short, long)
+        )
+        return first, last
+
+    inputs, same = valid.pairs(np.random.default_rng(0), 20_000)
+    log_odds, signs = network.comparer(**inputs).double().numpy(), 2 * same.numpy() - 1
+    scale, shift = minimize(
+        lambda line: np.logaddexp(0, -signs * (line[0] * log_odds + line[1])).mean(), [1, 0]
+    ).x
+    return Calibration(
+        factors(targets.LOG_T60), factors(targets.C50), round(float(scale), 3), round(float(shift), 3)
+    )

@@ -1,0 +1,112 @@
+"""The user's responses, speech and noise, split so that no room or talker is on both sides."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from roomprint.arrays import BoolArray, FloatArray
+from roomprint.audio import read_audio, resample
+from roomprint.batch.inputs import Item, read_inputs
+from roomprint.errors import RoomprintError
+from roomprint.rows import RATE_HZ
+from roomprint.simulation.mixer import Mixer
+
+VALID_SHARE = 0.15
+FULL_SHARE_S = 600  # a talker with more speech than this is drawn little more often
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Files, folders or manifests of each kind of material."""
+
+    responses: Sequence[Path]
+    speech: Sequence[Path]
+    noise: Sequence[Path] = ()
+    sounds: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class Material:
+    """One split, at 16 kHz. Shares are the chances of being drawn."""
+
+    responses: list[FloatArray]
+    response_shares: FloatArray
+    mixer: Mixer
+    talker_shares: FloatArray
+    roomy: BoolArray
+
+
+def load_material(sources: Sources, split: str) -> Material:
+    """The `train` or the `valid` split. Without noise of its own, `valid` has made noise only."""
+    rooms = _groups(sources.responses, "room", split)
+    talkers = _groups(sources.speech, "speaker", split)
+    for name, groups in ("rooms", rooms), ("talkers", talkers):
+        if not groups:
+            raise RoomprintError(
+                f"no {name} are left for the {split} split: give at least two, or fill the `split` column"
+            )
+    voices = [np.concatenate([_level(_load(item)) for item in items]) for items in talkers]
+    seconds = np.array([len(voice) / RATE_HZ for voice in voices])
+    weights = np.minimum(seconds, np.sqrt(seconds * FULL_SHARE_S))
+    noises, sounds = (
+        [_load(item) for item in read_inputs(paths) if (item.columns.get("split") or "train") == split]
+        for paths in (sources.noise, sources.sounds)
+    )
+    return Material(
+        [_load(item) for items in rooms for item in items],
+        _response_shares(rooms),
+        Mixer(voices, noises, sounds),
+        weights / weights.sum(),
+        np.array([items[0].columns.get("roomy", "").lower() in ("1", "true", "yes") for items in talkers]),
+    )
+
+
+def _groups(paths: Sequence[Path], column: str, split: str) -> list[list[Item]]:
+    """The split's items by room or talker: by `column`, else by subfolder, else one per file."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for root in paths:
+        for item in read_inputs([root]):
+            path = Path(item.path)
+            below = path.relative_to(root).parts[0] if root.is_dir() else path.name
+            groups[item.columns.get(column) or below].append(item)
+    stated = {name: {item.columns.get("split") or "" for item in items} for name, items in groups.items()}
+    if mixed := [name for name, splits in stated.items() if len(splits) > 1]:
+        raise RoomprintError(f"{column} {mixed[0]!r} is in more than one split")
+    splits = {name: given for name, (given,) in stated.items()}
+    if "valid" not in splits.values():
+        free = sorted(
+            (name for name in groups if splits[name] in ("", "train")),
+            key=lambda name: zlib.crc32(name.encode()),
+        )
+        splits |= dict.fromkeys(free[: max(1, round(VALID_SHARE * len(free)))], "valid")
+    return [items for name, items in groups.items() if (splits[name] or "train") == split]
+
+
+def _response_shares(rooms: list[list[Item]]) -> FloatArray:
+    """Rooms of one `source` count alike, and a source counts as the square root of its rooms."""
+    sources = [items[0].columns.get("source") for items in rooms]
+    sizes = Counter(sources)
+    weights = np.array(
+        [
+            1 / len(items) / sizes[source] ** 0.5
+            for items, source in zip(rooms, sources, strict=True)
+            for _ in items
+        ]
+    )
+    return weights / weights.sum()
+
+
+def _load(item: Item) -> FloatArray:
+    """The loudest channel."""
+    audio = read_audio(item.path, start_s=item.offset_s or 0.0, duration_s=item.duration_s)
+    if not audio.samples.any():
+        raise RoomprintError(f"{item.path}: there is nothing but silence to train on")
+    return resample(audio.samples[audio.samples.std(axis=1).argmax()], audio.rate_hz, RATE_HZ)
+
+
+def _level(samples: FloatArray) -> FloatArray:
+    return (samples - samples.mean()) / samples.std()
