@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 # Each public name and its module. A module is imported on first use, so a command loads only what it needs.
 _MODULES = {
     "Analysis": "estimation.result",
+    "Measurement": "acoustics.measurement",
     "RoomprintError": "errors",
     "StreamingEstimator": "api.analyze",
     "UsageError": "errors",
@@ -20,6 +21,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 if TYPE_CHECKING:
+    from roomprint.acoustics.measurement import Measurement as Measurement
     from roomprint.api.analyze import StreamingEstimator as StreamingEstimator
     from roomprint.api.analyze import analyze as analyze
     from roomprint.api.analyze import analyze_channels as analyze_channels

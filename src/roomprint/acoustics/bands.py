@@ -9,11 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from roomprint.arrays import FloatArray
+from roomprint.arrays import BoolArray, FloatArray
 from roomprint.rows import BANDS_HZ
 
 RINGING_CYCLES = 8
 """A filter has died away after this many periods of its bandwidth."""
+LEAST_OWN_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,15 @@ THIRDS = Bands(
 def octave_gains(frequencies_hz: FloatArray) -> FloatArray:
     """The octave filters' magnitudes, shape (7, frequencies)."""
     return OCTAVES.gains(frequencies_hz)
+
+
+def occupied(signal: FloatArray, rate_hz: float, bands: Bands) -> BoolArray:
+    """Which bands hold sound of their own at a signal's start, not just a neighbour's leakage."""
+    length = fast_length(round(2 * bands.ringing_s * rate_hz))
+    power = np.abs(np.fft.rfft(signal, length)) ** 2
+    gains = _bin_gains(bands, length, rate_hz, False) ** 2
+    own = np.where(gains >= 0.5, gains, 0) @ power
+    return (own > LEAST_OWN_SHARE * (gains @ power)) & (np.array(bands.nominal_hz) <= rate_hz / 2)
 
 
 def fast_length(samples: int) -> int:

@@ -4,6 +4,7 @@ Time counts in blocks of a millisecond from time zero. Energy before time zero b
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ SHORTEST_S = 0.1
 """A shorter response is padded with silence, so that the filters can ring out."""
 LEAST_RANGE_DB = 20
 """With less decay than this above the noise, a band gives no figure at all."""
+NEGLIGIBLE_DB = -50
 BROADBAND_INTERVAL = 10
 """Lundeby's first averaging time in blocks, without a filter. Low bands need longer."""
 
@@ -28,15 +30,21 @@ class DecayCurve:
     remaining: FloatArray
     late_decay: Line
     """The decay that stands in for the response beyond the end of `remaining`."""
+    is_cut: bool
+    """Whether the response ends before any noise floor shows."""
 
-    @property
+    @cached_property
     def levels_db(self) -> FloatArray:
         return decibels(self.remaining)
 
     @property
     def range_db(self) -> float:
         """How far the curve falls before the noise takes over."""
-        return -float(decibels(self.remaining[-1]))
+        return -float(self.levels_db[-1])
+
+    def blocks_above(self, level_db: float) -> int:
+        """How many blocks pass before the curve has fallen to a level."""
+        return int(np.count_nonzero(self.levels_db > level_db))
 
     def after(self, time_s: float) -> float:
         """The share of the energy that arrives after a time."""
@@ -45,11 +53,14 @@ class DecayCurve:
             return float(self.remaining[block])
         return self.late_decay.energy_after(block)
 
+    @cached_property
     def energies(self) -> FloatArray:
-        """The share of the energy in each block, continued until 40 dB of decay."""
-        lacking = int(max(40 - self.range_db, 0) / -self.late_decay.slope_db)
-        tail = self.remaining[-1] * 10 ** (self.late_decay.slope_db * np.arange(1, lacking + 1) / 10)
-        return -np.diff(np.concatenate([self.remaining, tail, [0]]))
+        """The share of the energy in each block, down to `NEGLIGIBLE_DB`."""
+        remaining = self.remaining[: self.blocks_above(NEGLIGIBLE_DB) + 1]
+        lacking = int(min(NEGLIGIBLE_DB + self.range_db, 0) / self.late_decay.slope_db)
+        tail = remaining[-1] * 10 ** (self.late_decay.slope_db * np.arange(1, lacking + 1) / 10)
+        remaining = np.concatenate([remaining, tail, [0]])
+        return remaining[:-1] - remaining[1:]
 
 
 def prepared(response: FloatArray, rate_hz: float) -> tuple[FloatArray, int]:
@@ -92,7 +103,7 @@ def _without_noise(remaining: FloatArray, floor: NoiseFloor) -> DecayCurve:
     kept = remaining[: floor.crossing + 1] - remaining[floor.crossing]
     kept += max(floor.decay.energy_after(floor.crossing), 1e-30)
     late_decay = Line(floor.decay.start_db - float(decibels(kept[0])), floor.decay.slope_db)
-    return DecayCurve(kept / kept[0], late_decay)
+    return DecayCurve(kept / kept[0], late_decay, is_cut=floor.crossing == len(remaining) - 1)
 
 
 def band_curves(

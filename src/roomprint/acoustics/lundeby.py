@@ -59,7 +59,7 @@ class NoiseFloor:
 def find_noise_floor(remaining: FloatArray, interval: int) -> NoiseFloor | None:
     """The noise floor, or None where nothing decays.
 
-    `remaining` is the energy from each block on, with a last value of 0. `interval` is the first averaging time.
+    `remaining` is the energy from each block on, with a last value of 0. Averaging starts at `interval`.
     """
     blocks = len(remaining) - 1
     last_share = min(int(blocks * (1 - NOISE_SHARE)), blocks - 1)
@@ -83,7 +83,9 @@ def find_noise_floor(remaining: FloatArray, interval: int) -> NoiseFloor | None:
         previous, crossing = crossing, decay.time_at(noise_db)
         if abs(crossing - previous) < interval:
             break
-    return NoiseFloor(noise_db, decay, min(max(round(crossing), 1), blocks))
+    if crossing >= last_share:  # what was taken for noise is still the decay
+        crossing = blocks
+    return NoiseFloor(noise_db, decay, max(round(crossing), 1))
 
 
 def _bare_impulse(remaining: FloatArray, noise_db: float) -> NoiseFloor | None:

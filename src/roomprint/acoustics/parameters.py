@@ -7,14 +7,10 @@ import numpy as np
 
 from roomprint.acoustics.bands import OCTAVES, Bands
 from roomprint.acoustics.decay import BLOCK_S, DecayCurve, band_curves, block_energies, decay_curve, prepared
-from roomprint.acoustics.lundeby import fit_line
+from roomprint.acoustics.decay_time import DecayTime, decay_time
 from roomprint.acoustics.sti import speech_transmission_index
 from roomprint.arrays import BoolArray, FloatArray
 
-MARGIN_DB = 5
-"""A decay time needs a curve that goes on for this much below the end of its fit."""
-LEAST_STRAIGHTNESS = 0.92
-"""The r² below which a decay is no straight line: a double slope, or noise that was faded out."""
 SHORTEST_DECAY_S = 0.02
 LEAST_BANDWIDTH_TIME = 8
 """A decay time below this many periods of a band's width is the filter's own."""
@@ -42,27 +38,9 @@ class Parameters:
     sti: float
     bent: BoolArray
     """Where T60 is unknown because the decay is no straight line."""
+    too_brief: BoolArray
+    """Where it is unknown because the decay is as brief as the filter's own."""
     curves: list[DecayCurve | None]
-
-
-def decay_time(curve: DecayCurve, top_db: float, bottom_db: float) -> tuple[float, float]:
-    """The time in seconds for 60 dB of decay, from a line fitted between two levels, and that line's r².
-
-    Both are NaN where the curve ends too soon. r² is 0 where the curve jumps over the range.
-    """
-    if curve.range_db < MARGIN_DB - bottom_db:
-        return math.nan, math.nan
-    start = np.count_nonzero(curve.remaining > 10 ** (top_db / 10))
-    end = np.count_nonzero(curve.remaining >= 10 ** (bottom_db / 10))
-    if end - start < 3:
-        return math.nan, 0.0
-    levels_db = 10 * np.log10(curve.remaining[start:end])
-    levels_db -= levels_db.sum() / len(levels_db)
-    slope_db = fit_line(levels_db, 0).slope_db
-    if slope_db > -1e-9:
-        return math.nan, 0.0
-    explained = slope_db**2 * len(levels_db) * (len(levels_db) ** 2 - 1) / 12
-    return -60 * BLOCK_S / slope_db, explained / float(levels_db @ levels_db)
 
 
 def early_to_late(late_share: float, highest_db: float) -> float:
@@ -77,8 +55,7 @@ def clarity(curve: DecayCurve, *, limit_s: float = 0.05, highest_db: float = HIG
 
 def centre_time(curve: DecayCurve) -> float:
     """The energy's centre of gravity in seconds (A.2.3)."""
-    energies = curve.energies()
-    return BLOCK_S * float(energies @ np.arange(0.5, len(energies)))
+    return BLOCK_S * float(curve.energies @ np.arange(0.5, len(curve.energies)))
 
 
 def direct_to_reverberant(samples: FloatArray, zero: int, rate_hz: float, curve: DecayCurve) -> float:
@@ -93,21 +70,22 @@ def direct_to_reverberant(samples: FloatArray, zero: int, rate_hz: float, curve:
 
 
 def _band_parameters(curve: DecayCurve | None, width_hz: float) -> tuple[float, ...]:
-    """In the order of `Parameters`' arrays, and then whether the decay is bent."""
+    """In the order of `Parameters`' arrays, the two masks last."""
     if curve is None:
-        return (math.nan,) * 9 + (False,)
+        return (math.nan,) * 9 + (False, False)
     shortest_s = max(SHORTEST_DECAY_S, LEAST_BANDWIDTH_TIME / width_hz)
-    t20_s, t20_straightness = decay_time(curve, -5, -25)
-    t30_s, t30_straightness = decay_time(curve, -5, -35)
-    edt_s, _ = decay_time(curve, 0, -10)
-    bent = (t20_straightness if math.isnan(t30_straightness) else t30_straightness) < LEAST_STRAIGHTNESS
-    if bent or t20_straightness < LEAST_STRAIGHTNESS or t20_s < shortest_s:
-        t20_s = math.nan
-    if bent or t30_s < shortest_s:
-        t30_s = math.nan
-    t60_s = t20_s if math.isnan(t30_straightness) else t30_s
+    t20, t30, edt = (decay_time(curve, *levels_db) for levels_db in ((-5, -25), (-5, -35), (0, -10)))
+    t60 = t30 or t20
+    bent = t60 is not None and not t60.straight
+
+    too_brief = t60 is not None and not t60.seconds >= shortest_s
+
+    def seconds(fit: DecayTime | None) -> float:
+        return fit.seconds if fit and fit.straight and not bent and fit.seconds >= shortest_s else math.nan
+
+    times_s = seconds(t60), seconds(t20), seconds(t30), edt.seconds if edt else math.nan
     ratios = clarity(curve), clarity(curve, limit_s=0.08), 1 - curve.after(0.05)
-    return t60_s, t20_s, t30_s, edt_s, *ratios, centre_time(curve), curve.range_db, bent
+    return *times_s, *ratios, centre_time(curve), curve.range_db, bent, too_brief
 
 
 def room_parameters(response: FloatArray, rate_hz: float, bands: Bands = OCTAVES) -> Parameters:
@@ -117,12 +95,13 @@ def room_parameters(response: FloatArray, rate_hz: float, bands: Bands = OCTAVES
     octaves = curves if bands == OCTAVES else band_curves(samples, zero, rate_hz)
     broadband = decay_curve(block_energies(samples, zero, rate_hz))
     per_band = [_band_parameters(*band) for band in zip(curves, bands.widths_hz, strict=True)]
-    t60_s, t20_s, t30_s, edt_s, c50_db, c80_db, d50, ts_s, range_db, bent = np.array(per_band).T
+    t60_s, t20_s, t30_s, edt_s, c50_db, c80_db, d50, ts_s, range_db, bent, too_brief = np.array(per_band).T
     return Parameters(
         *(t60_s, t20_s, t30_s, edt_s, c50_db, c80_db, d50, ts_s, range_db),
         c50_broadband_db=clarity(broadband, highest_db=HIGHEST_RATIO_DB) if broadband else math.nan,
         drr_db=direct_to_reverberant(samples, zero, rate_hz, broadband) if broadband else math.nan,
         sti=speech_transmission_index(octaves),
         bent=bent > 0,
+        too_brief=too_brief > 0,
         curves=curves,
     )

@@ -23,7 +23,7 @@ def _modulators(blocks: int) -> FloatArray:
 
 def modulation_transfer(curve: DecayCurve) -> FloatArray:
     """How much of each modulation frequency survives the room, from 0 to 1 (Schroeder's relation)."""
-    energies = curve.energies()
+    energies = curve.energies
     parts = energies @ _modulators(1 << len(energies).bit_length())[: len(energies)]
     return np.hypot(*parts.reshape(2, -1))
 
@@ -31,8 +31,8 @@ def modulation_transfer(curve: DecayCurve) -> FloatArray:
 def speech_transmission_index(octaves: Sequence[DecayCurve | None]) -> float:
     """STI from 0 to 1, from the seven octaves' curves.
 
-    The outer two bands weigh little, and take their neighbour's curve where they have none. Without one of the
-    inner five, the index is NaN.
+    The outer two bands weigh little, and take their neighbour's curve where they have none. Without one of
+    the inner five, the index is NaN.
     """
     curves = [octaves[0] or octaves[1], *octaves[1:-1], octaves[-1] or octaves[-2]]
     transfer = np.array([modulation_transfer(curve) for curve in curves if curve])
