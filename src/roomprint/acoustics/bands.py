@@ -4,8 +4,9 @@ A filter has the magnitude of a fourth-order Butterworth band-pass and no phase,
 early to late. A band that reaches beyond Nyquist is cut there.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from roomprint.rows import BANDS_HZ
 RINGING_CYCLES = 8
 """A filter has died away after this many periods of its bandwidth."""
 LEAST_OWN_SHARE = 0.05
+LONGEST_CACHED = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,15 @@ class Bands:
     nominal_hz: tuple[int, ...]
     per_octave: int
 
-    @property
+    @cached_property
     def centres_hz(self) -> FloatArray:
         steps = np.round(self.per_octave * np.log2(np.array(self.nominal_hz) / 1000))
         return 1000 * 2 ** (steps / self.per_octave)
 
-    @property
-    def edges_hz(self) -> tuple[FloatArray, FloatArray]:
-        half_band = 2 ** (0.5 / self.per_octave)
-        return self.centres_hz / half_band, self.centres_hz * half_band
-
-    @property
+    @cached_property
     def widths_hz(self) -> FloatArray:
-        low_hz, high_hz = self.edges_hz
-        return high_hz - low_hz
+        half_band = 2 ** (0.5 / self.per_octave)
+        return self.centres_hz * (half_band - 1 / half_band)
 
     @property
     def ringing_s(self) -> float:
@@ -46,10 +43,12 @@ class Bands:
 
     def gains(self, frequencies_hz: FloatArray) -> FloatArray:
         """Magnitudes, shape (bands, frequencies)."""
-        low_hz, high_hz = (edge_hz[:, None] for edge_hz in self.edges_hz)
         frequencies_hz = np.maximum(frequencies_hz, 1e-3)
-        detuning = (frequencies_hz - low_hz * high_hz / frequencies_hz) / (high_hz - low_hz)
-        return 1 / np.sqrt(1 + np.square(np.square(np.square(detuning))))
+        detunings = (
+            (frequencies_hz - centre_hz**2 / frequencies_hz) / width_hz
+            for centre_hz, width_hz in zip(self.centres_hz, self.widths_hz, strict=True)
+        )
+        return np.array([1 / np.sqrt(1 + ((detuning**2) ** 2) ** 2) for detuning in detunings])
 
 
 OCTAVES = Bands(BANDS_HZ, 1)
@@ -71,7 +70,7 @@ def occupied(signal: FloatArray, rate_hz: float, bands: Bands) -> BoolArray:
     """Which bands hold sound of their own at a signal's start, not just a neighbour's leakage."""
     length = fast_length(round(2 * bands.ringing_s * rate_hz))
     power = np.abs(np.fft.rfft(signal, length)) ** 2
-    gains = _bin_gains(bands, length, rate_hz, False) ** 2
+    gains = _cached_gains(bands, length, rate_hz, False) ** 2
     own = np.where(gains >= 0.5, gains, 0) @ power
     return (own > LEAST_OWN_SHARE * (gains @ power)) & (np.array(bands.nominal_hz) <= rate_hz / 2)
 
@@ -82,24 +81,28 @@ def fast_length(samples: int) -> int:
     return next(factor * step for factor in (8, 10, 12, 15, 16) if factor * step >= samples)
 
 
-@lru_cache(maxsize=32)
-def _bin_gains(bands: Bands, length: int, rate_hz: float, complementary: bool) -> FloatArray:
+def _gains(bands: Bands, length: int, rate_hz: float, complementary: bool) -> FloatArray:
+    """Float32 magnitudes on the bins of an FFT."""
     gains = bands.gains(np.fft.rfftfreq(length, 1 / rate_hz))
     if complementary:
         gains = gains**2 / np.sum(gains**2, axis=0)
     return np.where(gains > 1e-12, gains, 0).astype(np.float32)  # denormal numbers are slow
 
 
+_cached_gains = lru_cache(maxsize=32)(_gains)
+
+
 def split(
     signal: FloatArray, rate_hz: float, bands: Bands = OCTAVES, *, complementary: bool = False
-) -> tuple[FloatArray, int]:
-    """The signal in each band, and how many samples of the filters' spread come before its start.
+) -> tuple[Iterator[FloatArray], int]:
+    """The signal in one band after the other, and how many samples of the filters' spread precede it.
 
-    The shape is (bands, that lead + samples). `complementary` bands add up to the signal.
+    `complementary` bands add up to the signal.
     """
     lead = round(bands.ringing_s * rate_hz)
     length = fast_length(len(signal) + 2 * lead)
     padded = np.zeros(length, np.float32)
     padded[lead : lead + len(signal)] = signal
-    spectra = np.fft.rfft(padded) * _bin_gains(bands, length, rate_hz, complementary)
-    return np.fft.irfft(spectra, length)[:, : lead + len(signal)], lead
+    spectrum = np.fft.rfft(padded)
+    gains = (_cached_gains if length <= LONGEST_CACHED else _gains)(bands, length, rate_hz, complementary)
+    return (np.fft.irfft(spectrum * gain, length)[: lead + len(signal)] for gain in gains), lead

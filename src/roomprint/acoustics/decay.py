@@ -71,12 +71,12 @@ def prepared(response: FloatArray, rate_hz: float) -> tuple[FloatArray, int]:
     return padded, zero
 
 
-def block_energies(signals: FloatArray, zero: int, rate_hz: float) -> FloatArray:
-    """The energy in each whole block from the sample `zero` on. Time is the last axis."""
+def block_energies(signal: FloatArray, zero: int, rate_hz: float) -> FloatArray:
+    """The energy in each whole block from the sample `zero` on."""
     block = BLOCK_S * rate_hz
-    edges = zero + np.round(np.arange(int((signals.shape[-1] - zero) / block) + 1) * block).astype(int)
+    edges = (np.arange(int((len(signal) - zero) / block) + 1) * block + (zero + 0.5)).astype(int)
     edges[0] = 0
-    return np.add.reduceat(np.square(signals[..., : edges[-1]]), edges[:-1], axis=-1).astype(float)
+    return np.add.reduceat(np.square(signal[: edges[-1]]), edges[:-1]).astype(float)
 
 
 def energy_to_come(energies: FloatArray) -> FloatArray:
@@ -111,7 +111,7 @@ def band_curves(
 ) -> list[DecayCurve | None]:
     """A curve per band of a `prepared` response. None also where a band's centre lies above Nyquist."""
     signals, lead = split(samples, rate_hz, bands)
-    energies = block_energies(signals, lead + zero, rate_hz)
+    energies = (block_energies(signal, lead + zero, rate_hz) for signal in signals)
     return [
         decay_curve(band, interval) if centre_hz <= rate_hz / 2 else None
         for band, interval, centre_hz in zip(energies, first_intervals(bands), bands.nominal_hz, strict=True)
