@@ -7,8 +7,10 @@ early to late. A band that reaches beyond Nyquist is cut there.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roomprint.arrays import BoolArray, FloatArray
 from roomprint.rows import BANDS_HZ
@@ -17,6 +19,8 @@ RINGING_CYCLES = 8
 """A filter has died away after this many periods of its bandwidth."""
 LEAST_OWN_SHARE = 0.05
 LONGEST_CACHED = 1 << 19
+SAMPLES_PER_CYCLE, LOWEST_RATE_HZ, LONGEST_STEP = 8, 8000, 64
+"""At four times its centre, a filter is 57 dB down."""
 
 
 @dataclass(frozen=True)
@@ -92,17 +96,36 @@ def _gains(bands: Bands, length: int, rate_hz: float, complementary: bool) -> Fl
 _cached_gains = lru_cache(maxsize=32)(_gains)
 
 
-def split(
-    signal: FloatArray, rate_hz: float, bands: Bands = OCTAVES, *, complementary: bool = False
-) -> tuple[Iterator[FloatArray], int]:
-    """The signal in one band after the other, and how many samples of the filters' spread precede it.
-
-    `complementary` bands add up to the signal.
-    """
-    lead = round(bands.ringing_s * rate_hz)
+def _spectra(
+    signal: FloatArray, lead: int, rate_hz: float, bands: Bands, *, complementary: bool = False
+) -> Iterator[NDArray[np.complexfloating[Any, Any]]]:
+    """Each band's spectrum of the signal, with `lead` zeros before it and at least as many behind."""
     length = fast_length(len(signal) + 2 * lead)
     padded = np.zeros(length, np.float32)
     padded[lead : lead + len(signal)] = signal
     spectrum = np.fft.rfft(padded)
     gains = (_cached_gains if length <= LONGEST_CACHED else _gains)(bands, length, rate_hz, complementary)
-    return (np.fft.irfft(spectrum * gain, length)[: lead + len(signal)] for gain in gains), lead
+    return (spectrum * gain for gain in gains)
+
+
+def band_signals(
+    signal: FloatArray, zero: int, rate_hz: float, bands: Bands
+) -> Iterator[tuple[FloatArray, int, float]]:
+    """Each band, with what its filter spreads before the start: its samples, `zero` in them, and their rate.
+
+    For speed, a band's rate is halved as often as its filter's skirt allows. Only relative levels are kept.
+    """
+    lead = round(bands.ringing_s * rate_hz)
+    lead += -(lead + zero) % LONGEST_STEP
+    for centre_hz, spectrum in zip(bands.nominal_hz, _spectra(signal, lead, rate_hz, bands), strict=True):
+        spare = rate_hz / max(SAMPLES_PER_CYCLE * centre_hz, LOWEST_RATE_HZ)
+        step = 1 << max(int(spare).bit_length() - 1, 0)
+        samples = np.fft.irfft(spectrum[: (len(spectrum) - 1) // step + 1])
+        yield samples[: (lead + len(signal)) // step], (lead + zero) // step, rate_hz / step
+
+
+def octave_parts(signal: FloatArray, rate_hz: float) -> tuple[FloatArray, int]:
+    """Seven bands that add up to the signal, and how many samples of the filters' spread precede it."""
+    lead = round(OCTAVES.ringing_s * rate_hz)
+    spectra = _spectra(signal, lead, rate_hz, OCTAVES, complementary=True)
+    return np.array([np.fft.irfft(spectrum)[: lead + len(signal)] for spectrum in spectra]), lead

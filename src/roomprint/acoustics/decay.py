@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roomprint.acoustics.bands import OCTAVES, Bands, split
+from roomprint.acoustics.bands import OCTAVES, Bands, band_signals
 from roomprint.acoustics.lundeby import Line, NoiseFloor, find_noise_floor
 from roomprint.acoustics.onset import trimmed
 from roomprint.arrays import FloatArray, decibels
@@ -110,8 +110,7 @@ def band_curves(
     samples: FloatArray, zero: int, rate_hz: float, bands: Bands = OCTAVES
 ) -> list[DecayCurve | None]:
     """A curve per band of a `prepared` response. None also where a band's centre lies above Nyquist."""
-    signals, lead = split(samples, rate_hz, bands)
-    energies = (block_energies(signal, lead + zero, rate_hz) for signal in signals)
+    energies = (block_energies(*band) for band in band_signals(samples, zero, rate_hz, bands))
     return [
         decay_curve(band, interval) if centre_hz <= rate_hz / 2 else None
         for band, interval, centre_hz in zip(energies, first_intervals(bands), bands.nominal_hz, strict=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roomprint.acoustics.bands import OCTAVES, split
+from roomprint.acoustics.bands import OCTAVES, octave_parts
 from roomprint.acoustics.decay import (
     BLOCK_S,
     BROADBAND_INTERVAL,
@@ -21,8 +21,7 @@ SMOOTHING_DB = 3
 def without_noise_floor(response: FloatArray, rate_hz: float) -> FloatArray:
     """The response from 2 ms before its onset, with each band's decay continued through its noise."""
     samples, zero = prepared(response, rate_hz)
-    bands, lead = split(samples, rate_hz, complementary=True)
-    signals = np.array(list(bands))
+    signals, lead = octave_parts(samples, rate_hz)
     energies = np.array([block_energies(signal, lead + zero, rate_hz) for signal in signals])
     broadband = _fade(energies.sum(axis=0), BROADBAND_INTERVAL, np.ones(energies.shape[1]))
     blocks = (np.arange(len(samples)) - zero) / (BLOCK_S * rate_hz)
