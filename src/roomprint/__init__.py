@@ -14,8 +14,13 @@ _MODULES = {
     "analyze_channels": "api.analyze",
     "analyze_many": "api.many",
     "embed": "api.analyze",
+    "evaluate": "api.evaluate",
     "load_model": "api.models",
     "measure": "api.measure",
+    "compare": "api.compare",
+    "fit": "api.fit",
+    "match": "api.response",
+    "response": "api.response",
     "timeline": "api.analyze",
 }
 __all__ = list(_MODULES)
@@ -27,9 +32,14 @@ if TYPE_CHECKING:
     from roomprint.api.analyze import analyze_channels as analyze_channels
     from roomprint.api.analyze import embed as embed
     from roomprint.api.analyze import timeline as timeline
+    from roomprint.api.compare import compare as compare
+    from roomprint.api.evaluate import evaluate as evaluate
+    from roomprint.api.fit import fit as fit
     from roomprint.api.many import analyze_many as analyze_many
     from roomprint.api.measure import measure as measure
     from roomprint.api.models import load_model as load_model
+    from roomprint.api.response import match as match
+    from roomprint.api.response import response as response
     from roomprint.errors import RoomprintError as RoomprintError
     from roomprint.errors import UsageError as UsageError
     from roomprint.estimation.result import Analysis as Analysis

@@ -1,11 +1,11 @@
 """`analyze` over any number of inputs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
-from roomprint.api.analyze import analyze, analyze_channels
-from roomprint.api.models import load_model
+from roomprint.api.analyze import Heads, analyze, analyze_channels
+from roomprint.api.models import Models, model_of
 from roomprint.audio import Source
 from roomprint.audio.stream import check_stretch
 from roomprint.batch.inputs import scan_inputs
@@ -13,6 +13,7 @@ from roomprint.batch.item import Item
 from roomprint.batch.job import run_task
 from roomprint.batch.task import Call, Task
 from roomprint.errors import UsageError
+from roomprint.estimation.heads import Head
 from roomprint.estimation.result import Analysis
 
 
@@ -23,9 +24,9 @@ def analyze_many(
     channel: int | Literal["all"] | None = None,
     start_s: float = 0.0,
     duration_s: float | None = None,
-    model: Any = None,
+    model: Models = None,
     embedding: bool = False,
-    heads: Sequence[Any] = (),
+    heads: Heads = (),
     jobs: int = 1,
 ) -> Iterator[Analysis]:
     """Analyse files, folders, manifests, bytes or arrays, lazily and in order. An error becomes a row.
@@ -35,19 +36,20 @@ def analyze_many(
     check_stretch(start_s, duration_s)
     if jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}")
-    if isinstance(model, str | os.PathLike):
-        model = load_model(model)
+    room = model_of("room", model)
+    loaded = [head if isinstance(head, Head) else Head.load(head) for head in heads]
     call = Call(
         analyze,
-        {"model": model, "embedding": embedding, "heads": heads},
+        {"model": room, "embedding": embedding, "heads": loaded},
         channel,
         analyze_channels,
         sample_rate,
     )
-    task = Task(call, Analysis())
+    task = Task(call, Analysis(model=room.id, heads=dict.fromkeys(head.name for head in loaded) or None))
     items = (item.within(start_s, duration_s) for item in _items(inputs))
-    batches = map(task.rows, items) if jobs == 1 else (rows for _, rows in run_task(task, items, jobs=jobs))
-    return (cast(Analysis, row) for rows in batches for row in rows)
+    return (
+        cast(Analysis, row) for _, rows in run_task(task, items, jobs=jobs, isolate=False) for row in rows
+    )
 
 
 def _items(inputs: Any) -> Iterator[Item]:

@@ -6,10 +6,9 @@ from roomprint.arrays import FloatArray
 
 MIN_PLATEAUS = 2
 MIN_OVERSHOOTS = 24
-# A rounded crest, as of hum, also repeats its top value, but creeps up to it by less than this share.
-MIN_STEP = 0.02
-# Below this peak, flat tops come from coarse quantisation.
-MIN_PEAK = 0.02
+# Quantisation flattens a rounded crest too, but puts at most 2.4 times as many samples on top as below.
+MIN_PILE_UP = 4
+PEAK_TOLERANCE = 0.02
 
 
 class ClippingDetector:
@@ -17,7 +16,7 @@ class ClippingDetector:
 
     def __init__(self, *, lossy: bool) -> None:
         self._lossy = lossy
-        self._peak = MIN_PEAK
+        self._peak = 0.0
         self._plateaus = 0
         self._overshoots = 0
 
@@ -30,17 +29,21 @@ class ClippingDetector:
         peak = max(-lowest, highest)
         if self._lossy and peak >= 1:
             self._overshoots += int(np.count_nonzero(np.abs(block) >= 1))
-        if peak > self._peak * (1 + MIN_STEP):
+        if peak > self._peak * (1 + PEAK_TOLERANCE):
             self._peak, self._plateaus = peak, 0
         for extreme in (lowest, highest):
-            if abs(extreme) >= self._peak * (1 - MIN_STEP):
+            if not self.clipped and abs(extreme) > self._peak * (1 - PEAK_TOLERANCE):
                 self._plateaus += count_plateaus(block.ravel(), extreme)
 
 
 def count_plateaus(samples: FloatArray, level: float) -> int:
-    """Runs of at least three samples at `level` that begin abruptly."""
-    at = np.flatnonzero(samples[1:] == level) + 1
-    if len(at) < 3:
+    """Runs of at least three samples at an extreme `level`, if samples pile up there."""
+    on_top = samples == level
+    at = np.flatnonzero(on_top)
+    if not 3 <= len(at) < len(samples):
         return 0
-    starts = at[:-2][at[2:] - at[:-2] == 2]
-    return int(np.count_nonzero(np.abs(samples[starts - 1] - level) > MIN_STEP * abs(level)))
+    below = samples[~on_top]
+    if len(at) <= MIN_PILE_UP * np.count_nonzero(below == below[np.abs(below - level).argmin()]):
+        return 0
+    runs = np.diff(np.flatnonzero(np.diff(at, prepend=-2, append=-2) != 1))
+    return int(np.count_nonzero(runs >= 3))

@@ -20,17 +20,18 @@ class WavHeader:
     format_tag: int = 0
     bytes_per_s: int = 0
     data_bytes: int = 0
+    is_cut: bool = False
     broadcast: bytes | None = None
 
     @property
     def duration_s(self) -> float | None:
         """The length that the header promises, whatever the file holds."""
-        known = self.bytes_per_s and self.data_bytes not in UNKNOWN_SIZES
-        return self.data_bytes / self.bytes_per_s if known else None
+        return self.data_bytes / self.bytes_per_s if self.bytes_per_s else None
 
 
 def read_wav_header(file: IO[bytes]) -> WavHeader | None:
     """The header of a RIFF, RIFX or RF64 file; None for any other file."""
+    file_bytes = file.seek(0, os.SEEK_END)
     file.seek(0)
     magic = file.read(12)
     if magic[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or magic[8:] != b"WAVE":
@@ -47,11 +48,13 @@ def read_wav_header(file: IO[bytes]) -> WavHeader | None:
                 (header.data_bytes,) = struct.unpack("<8xQ", file.read(16))
             elif kind == b"data":
                 header.data_bytes = header.data_bytes or size
+                known = header.data_bytes not in UNKNOWN_SIZES
+                header.is_cut = known and file.tell() + header.data_bytes > file_bytes
             elif kind == b"bext" and size <= MAX_BEXT_BYTES:
                 header.broadcast = file.read(size)
         except struct.error:
             break
-        file.seek(end, os.SEEK_SET)
+        file.seek(end)
     return header
 
 

@@ -13,13 +13,24 @@ def usable_cores() -> int:
 
 
 def run_task(
-    task: Task, items: Iterable[Item], *, jobs: int | None = None, scheduler: str | None = None
+    task: Task,
+    items: Iterable[Item],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    isolate: bool = True,
 ) -> Generator[Outcome, None, None]:
-    """Each item with its rows, lazily and in order. `jobs` is the number of workers, all cores by default."""
+    """Each item with its rows, lazily and in order. `jobs` is the number of workers, all cores by default.
+
+    Without `isolate`, one job runs in this process, which a crash then takes with it.
+    """
     if scheduler:
         from roomprint.batch.cluster import cluster_outcomes
 
         yield from cluster_outcomes(task, items, scheduler)
+        return
+    if jobs == 1 and not isolate:
+        yield from ((item, task.rows(item)) for item in items)
         return
     items = iter(items)
     first = list(itertools.islice(items, 2))

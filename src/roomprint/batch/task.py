@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from roomprint.audio import open_audio
+from roomprint.audio.stream import is_array
 from roomprint.batch.item import Item
 from roomprint.errors import RoomprintError
 from roomprint.rows import Row
@@ -28,7 +29,7 @@ class Call:
     def __call__(self, item: Item) -> list[Row]:
         source = item.path if item.source is None else item.source
         arguments = {"start_s": item.offset_s, "duration_s": item.duration_s, **self.options}
-        if not isinstance(source, str | bytes):
+        if is_array(source):
             arguments["sample_rate"] = self.sample_rate
         if self.channel != "all":
             channel = item.channel if self.channel is None else self.channel

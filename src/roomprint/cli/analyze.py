@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from roomprint.api import analyze as api
+from roomprint.api.models import model_of
 from roomprint.cli.meaning import LEGEND, for_speech, rating
 from roomprint.cli.runner import Batch, batch_options
 from roomprint.cli.table import Column, View, grid, number, span
+from roomprint.estimation.heads import Head
 from roomprint.estimation.result import Analysis
 
 
@@ -25,12 +27,22 @@ def analyze(batch: Batch, timeline: bool, embedding: bool, heads: tuple[str, ...
     INPUT is a file, a folder, a CSV or JSONL manifest, or - for standard input. Of several channels, the one
     with the most speech is used.
     """
-    settings: dict[str, Any] = {"model": batch.model("room"), "embedding": embedding, "heads": heads}
+    model, loaded = model_of("room", batch.model("room")), [Head.load(path) for path in heads]
+    for head in loaded:
+        head.check_fits(model)
+    settings: dict[str, Any] = {"model": model, "embedding": embedding, "heads": loaded}
+    blank = Analysis(model=model.id, heads=dict.fromkeys(head.name for head in loaded) or None)
+    columns = [*COLUMNS, *map(_head_column, loaded)]
     if timeline:
-        batch.run(batch.call(api.timeline, **settings), Analysis(), View(COLUMNS, legend=LEGEND))
+        batch.run(batch.call(api.timeline, **settings), blank, View(columns, legend=LEGEND))
     else:
         work = batch.call(api.analyze, every_channel=api.analyze_channels, **settings)
-        batch.run(work, Analysis(), View(COLUMNS, detail, LEGEND))
+        batch.run(work, blank, View(columns, detail, LEGEND))
+
+
+def _head_column(head: Head) -> Column:
+    width = max(map(len, head.classes)) if head.classes else 8
+    return Column(head.name, lambda row: str(row.heads[head.name]), width)
 
 
 COLUMNS = (

@@ -15,8 +15,15 @@ from roomprint.errors import RoomprintError, UsageError
 COMMANDS = {
     "analyze": ("analyze:analyze", "Estimate a room's acoustics from speech recorded in it."),
     "measure": ("measure:measure", "ISO 3382 parameters of impulse responses, claps and pops."),
+    "compare": ("compare:compare", "Were two recordings made in the same acoustic setting?"),
+    "response": ("response:response", "An audible impulse response, estimated from speech."),
+    "match": ("response:match", "Put dry audio into the room of another recording."),
+    "evaluate": ("evaluate:evaluate", "Score roomprint on a manifest with truth columns."),
+    "fit": ("fit:fit", "Fit a head for your own label on the frozen embedding."),
 }
-TRAIN_COMMANDS: dict[str, tuple[str, str]] = {}
+TRAIN_COMMANDS = {
+    "room": ("train_room:train_room", "The blind room estimator, from responses and dry speech."),
+}
 # The extra that provides each optional library.
 EXTRAS = {
     "matplotlib": "report",

@@ -35,33 +35,34 @@ class View:
 
 
 class Table:
+    """Rows of inputs are shown with their names and causes; other results, such as scores, as they are."""
+
     def __init__(self, schema: Schema, view: View, *, single: bool) -> None:
         self._kept, self._view = schema.kept, view
+        self._named = isinstance(schema.blank, Row)
         self._detail = view.detail if single or not view.columns else None
-        self._shown = False
+        self._shown = not self._named
 
     def header(self) -> str:
-        return (
-            ""
-            if self._detail
-            else GAP.join([*(c.padded(c.title) for c in self._view.columns), "Input"]) + "\n"
-        )
+        titles = [column.padded(column.title) for column in self._view.columns]
+        return "" if self._detail else GAP.join([*titles, "Input"] if self._named else titles) + "\n"
 
     def encode(self, rows: Sequence[Any], item: Item) -> str:
+        if not self._named:
+            return "".join(f"{(self._detail or self._cells)(row)}\n" for row in rows)
         kept = [f"{name}={item.text(column) or UNKNOWN}" for name, column in self._kept.items()]
-        if not isinstance(rows[0] if rows else None, Row) and self._detail:
-            return "".join(f"{self._detail(row)}\n" for row in rows)
         names = [printable(GAP.join([_name(row, item, rows), *kept])) for row in rows]
         return "".join(map(self._block if self._detail else self._line, rows, names))
 
     def footer(self) -> str:
         return f"\n{self._view.legend}\n" if self._view.legend and self._shown and not self._detail else ""
 
+    def _cells(self, row: Any) -> str:
+        return GAP.join(column.padded(column.cell(row)) for column in self._view.columns)
+
     def _line(self, row: Row, name: str) -> str:
-        columns = self._view.columns
-        cells = GAP.join(column.padded(column.cell(row) if row.status == "ok" else "") for column in columns)
-        if row.status != "ok":
-            cells = row.status.replace("_", " ").ljust(len(cells))
+        width = len(GAP.join(column.padded("") for column in self._view.columns))
+        cells = self._cells(row) if row.status == "ok" else row.status.replace("_", " ").ljust(width)
         self._shown |= row.status == "ok"
         cause = _cause(row) if row.status == "error" else ", ".join(row.flags)
         return f"{cells}{GAP}{name}" + (f"{GAP}[{cause}]\n" if cause else "\n")
@@ -121,6 +122,10 @@ def _name(row: Row, item: Item, siblings: Sequence[Row]) -> str:
     parts = [f"{row.id}: {row.path}" if row.id else row.path or item.origin]
     if row.channel or (row.channel == 0 and siblings[-1].channel):
         parts.append(f"channel {row.channel}")
-    if row.offset_s:
+    if (
+        item.offset_s
+        or (row.offset_s or 0) >= 1
+        or sum(other.channel == row.channel for other in siblings[:2]) > 1
+    ):
         parts.append(f"at {clock(row.offset_s)}")
     return ", ".join(parts)

@@ -20,15 +20,14 @@ def bootstrap_interval(
 
     Whole groups are drawn, because clips of one room err together. Fewer than two groups give NaN.
     """
-    rows_of: dict[Hashable, list[int]] = {}
-    for row, group in enumerate(groups):
-        rows_of.setdefault(group, []).append(row)
-    members = [np.array(rows) for rows in rows_of.values()]
-    if len(members) < 2:
+    numbers: dict[Hashable, int] = {}
+    group_of_row = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
+    size, rows = len(numbers), np.arange(len(group_of_row))
+    if size < 2:
         return math.nan, math.nan
     random = np.random.default_rng(seed)
-    draws = (random.integers(len(members), size=len(members)).tolist() for _ in range(rounds))
-    scores = np.array([score(np.concatenate([members[group] for group in draw])) for draw in draws])
+    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(rounds))
+    scores = np.array([score(rows.repeat(times_drawn[group_of_row])) for times_drawn in draws])
     if np.isnan(scores).all():
         return math.nan, math.nan
     low, high = np.nanquantile(scores, [(1 - confidence) / 2, (1 + confidence) / 2])

@@ -1,0 +1,71 @@
+"""`roomprint measure`."""
+
+import click
+
+from roomprint.api import measure as api
+from roomprint.batch.inputs import AUDIO_SUFFIXES
+from roomprint.cli.meaning import LEGEND, for_speech, rating
+from roomprint.cli.runner import Batch, batch_options
+from roomprint.cli.table import Column, View, grid, number
+
+# Each band figure's title and digits.
+BAND_FIGURES = {
+    "t60_s": ("T60 s", 2),
+    "t20_s": ("T20 s", 2),
+    "t30_s": ("T30 s", 2),
+    "edt_s": ("EDT s", 2),
+    "c50_db": ("C50 dB", 1),
+    "c80_db": ("C80 dB", 1),
+    "d50": ("D50", 2),
+    "ts_s": ("Ts s", 3),
+    "range_db": ("Range dB", 0),
+}
+COLUMNS = (
+    Column("T60 s", lambda row: number(row.t60_mid_s)),
+    Column("C50 dB", lambda row: number(row.c50_mid_db, 1)),
+    Column("DRR dB", lambda row: number(row.drr_db, 1)),
+    Column("STI", lambda row: number(row.sti), width=4),
+    Column("For speech", lambda row: rating(row.sti), left=True),
+)
+
+
+@click.command()
+@click.option(
+    "--bands",
+    type=click.Choice(list(api.BANDS)),
+    default="octave",
+    show_default=True,
+    help="Octave or third-octave bands.",
+)
+@batch_options
+def measure(batch: Batch, bands: str) -> None:
+    """Measure the ISO 3382 parameters of impulse responses, claps and balloon pops.
+
+    INPUT is an audio or SOFA file, a folder, a CSV or JSONL manifest, or - for standard input. There is a row
+    for each channel and impulse.
+    """
+    batch.run(
+        batch.call(api.measure, every_channel=api.measure, bands=bands),
+        api.Measurement.blank(api.BANDS[bands]),
+        View(COLUMNS, detail, LEGEND),
+        suffixes=(*AUDIO_SUFFIXES, ".sofa"),
+    )
+
+
+def detail(row: api.Measurement) -> str:
+    lines = (
+        [
+            str(band_hz),
+            *(number(getattr(row, name)[band], digits) for name, (_, digits) in BAND_FIGURES.items()),
+        ]
+        for band, band_hz in enumerate(row.bands_hz)
+    )
+    bands = grid(["Band Hz", *(title for title, _ in BAND_FIGURES.values())], lines)
+    figures = [
+        f"Mid T60 {number(row.t60_mid_s, 2, ' s')}",
+        f"mid C50 {number(row.c50_mid_db, 1, ' dB')}",
+        f"broadband C50 {number(row.c50_broadband_db, 1, ' dB')}",
+        f"DRR {number(row.drr_db, 1, ' dB')}",
+        f"STI {number(row.sti)}",
+    ]
+    return f"{bands}\n\n  {', '.join(figures)}\n\n{for_speech(row.t60_mid_s, row.sti)}".rstrip()
