@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -13,3 +14,12 @@ def corpus():
     if not path.is_dir():
         pytest.skip("the corpus is not beside the checkout")
     return path
+
+
+@pytest.fixture(scope="session")
+def decaying_noise():
+    def make(t60_s=0.5, seconds=1.5, rate_hz=16_000, seed=0):
+        time_s = np.arange(round(seconds * rate_hz)) / rate_hz
+        return 0.2 * np.random.default_rng(seed).normal(size=len(time_s)) * 10 ** (-3 * time_s / t60_s)
+
+    return make

@@ -1,4 +1,4 @@
-"""Energy decay curves: Schroeder's backward integral, with the noise cut off and the lost tail added back.
+"""Energy decay curves: Schroeder's backward integral, with the noise taken out and the lost tail added back.
 
 Time counts in blocks of a millisecond from time zero. Energy before time zero belongs to the first block.
 """
@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from roomprint.acoustics.bands import OCTAVES, Bands, band_signals
-from roomprint.acoustics.lundeby import Line, NoiseFloor, find_noise_floor
+from roomprint.acoustics.lundeby import HEADROOM_DB, Line, NoiseFloor, find_noise_floor
 from roomprint.acoustics.onset import trimmed
 from roomprint.arrays import FloatArray, decibels
 
@@ -101,9 +101,14 @@ def decay_curve(energies: FloatArray, interval: int = BROADBAND_INTERVAL) -> Dec
 
 def _without_noise(remaining: FloatArray, floor: NoiseFloor) -> DecayCurve:
     kept = remaining[: floor.crossing + 1] - remaining[floor.crossing]
+    blocks = len(remaining) - 1
+    if floor.decay.level_db(blocks) < floor.level_db - 2 * HEADROOM_DB:
+        # The floor lasts long enough to be surely noise. Left under the decay, it would add up to 5 % to T60.
+        noise = 10 ** (floor.level_db / 10) * np.arange(len(kept))
+        kept = np.maximum.accumulate(kept[::-1] - noise)[::-1]
     kept += max(floor.decay.energy_after(floor.crossing), 1e-30)
     late_decay = Line(floor.decay.start_db - float(decibels(kept[0])), floor.decay.slope_db)
-    return DecayCurve(kept / kept[0], late_decay, is_cut=floor.crossing == len(remaining) - 1)
+    return DecayCurve(kept / kept[0], late_decay, is_cut=floor.crossing == blocks)
 
 
 def band_curves(
