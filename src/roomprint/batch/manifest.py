@@ -10,7 +10,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import IO, Any
 
 from roomprint.audio.stream import check_stretch
@@ -21,10 +20,8 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 20
-# Each field, and the columns that may hold it: roomprint's name first, then NeMo's and Lhotse's.
+# roomprint's name, and NeMo's.
 PATH = ("path", "audio_filepath")
-OFFSET = ("offset_s", "offset")
-DURATION = ("duration_s", "duration")
 UNREADABLE = (OSError, EOFError, zlib.error, csv.Error)
 NOT_LOCAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://|pipe:|\||.*\|$")
 
@@ -81,13 +78,17 @@ def _located(item: Item, folder: str) -> Item:
         raise RoomprintError(f"{item.origin}: the row has no path")
     if NOT_LOCAL.match(item.path):
         raise RoomprintError(f"{item.origin}: a manifest names local files only, not {item.path!r}")
-    offset_s = item.number(OFFSET[OFFSET[0] not in item.columns]) or 0.0
-    duration_s = item.number(DURATION[DURATION[0] not in item.columns])
+    offset_s, duration_s = item.number("offset_s"), item.number("duration_s")
+    # NeMo's names. Elsewhere a lone column called `duration` only describes the file, in any unit.
+    if (offset_s, duration_s) == (None, None) and (PATH[1] in item.columns or "offset" in item.columns):
+        offset_s, duration_s = item.number("offset"), item.number("duration") or None
+    offset_s = offset_s or 0.0
     try:
         check_stretch(offset_s, duration_s)
     except RoomprintError as error:
         raise RoomprintError(f"{item.origin}: {error}") from None
-    path = str(Path(folder or ".", item.path)) if item.path != "-" else os.path.join(folder or ".", "-")  # noqa: PTH118
+    # In a manifest, "-" is a file's name and not standard input.
+    path = os.path.join(folder or "." * (item.path == "-"), item.path)  # noqa: PTH118
     return replace(item, path=path, offset_s=offset_s, duration_s=duration_s)
 
 
@@ -96,7 +97,7 @@ def _table_rows(file: IO[str], path: str) -> Iterator[Item]:
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     for raw in reader:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells[0].startswith("# "):
+        if not any(cells) or (len(cells) == 1 < len(names) and cells[0].startswith("# ")):
             continue
         columns = {name: cell for name, cell in itertools.zip_longest(names, cells, fillvalue="") if name}
         item = _row(columns, f"{path}, line {header_line + reader.line_num}", decimal_comma=delimiter == ";")

@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -29,15 +31,14 @@ class Chunk:
 
 
 class Worker:
-    """A process that works on one chunk at a time, and ends when its pipe closes."""
+    """A process that works on one chunk at a time, and ends with its parent."""
 
-    def __init__(self, task: Task, siblings: Iterable[Connection]) -> None:
+    def __init__(self, task: Task) -> None:
         # A fork starts in a millisecond and shares the loaded libraries, but is safe only on Linux.
         forks = sys.platform == "linux"
         context = multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        inherited = [self.pipe, *siblings] if forks else []
-        self._process = context.Process(target=_serve, args=(task, theirs, inherited), daemon=True)
+        self._process = context.Process(target=_serve, args=(task, theirs), daemon=True)
         self._process.start()
         theirs.close()
 
@@ -52,17 +53,23 @@ class Worker:
         self._process.join()
 
 
-def _serve(task: Task, pipe: Connection, inherited: list[Connection]) -> None:
+def _serve(task: Task, pipe: Connection) -> None:
     from threadpoolctl import threadpool_limits
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # Only the parent may hold the pipes' other ends, or a killed parent would leave its workers waiting.
-    for end in inherited:
-        end.close()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with threadpool_limits(1), contextlib.suppress(EOFError, OSError):
         while True:
             pipe.send(task.run(pipe.recv()))
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
 
 
 class Pool:
@@ -95,7 +102,7 @@ class Pool:
 
     def _dispatch(self) -> None:
         while (self._idle or len(self._workers) < self._jobs) and (chunk := self._next_chunk()):
-            worker = self._idle.pop() if self._idle else Worker(self._task, self._workers)
+            worker = self._idle.pop() if self._idle else Worker(self._task)
             self._workers[worker.pipe] = worker
             worker.give(chunk)
 

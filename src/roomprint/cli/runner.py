@@ -55,7 +55,6 @@ class Batch:
     scheduler: str | None = None
     shard: tuple[int, int] = (0, 1)
     keep: tuple[str, ...] = ()
-    resume: bool = False
     output: Output = field(default_factory=Output)
 
     def model(self, kind: str) -> Any:
@@ -77,15 +76,14 @@ class Batch:
     ) -> None:
         """Write every input's rows, give them all to `afterwards`, and exit with 1 if any was an error."""
         self._check()
-        output = replace(self.output, resume=self.resume)
         single = len(self.inputs) == 1 and not (os.path.isdir(self.inputs[0]) or is_manifest(self.inputs[0]))  # noqa: PTH112
         collected: list[Row] = []
         with ExitStack() as stack:
             items = stack.enter_context(self._items(suffixes))
             writer = stack.enter_context(
-                output.writer(Schema(blank, self.keep), view, self._job(work), single=single)
+                self.output.writer(Schema(blank, self.keep), view, self._job(work), single=single)
             )
-            on_screen = not output.path and sys.stdout.isatty()
+            on_screen = not self.output.path and sys.stdout.isatty()
             progress = Progress(lambda: self._count(suffixes), writer.done, rows_on_screen=on_screen)
             outcomes = run_task(
                 Task(work, blank), writer.remaining(items), jobs=self.jobs, scheduler=self.scheduler
@@ -141,7 +139,7 @@ class Batch:
         return {
             "inputs": [self.inputs, self.shard, self.start_s, self.duration_s],
             "models": {folder.kind: folder.id for folder in map(read_folder, folders)},
-            "options": [click.get_current_context().command_path, self.keep, _described(work)],
+            "options": [click.get_current_context().command.name, self.keep, _described(work)],
         }
 
 
