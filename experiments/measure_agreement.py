@@ -1,4 +1,4 @@
-"""How well `measure` agrees with reference labels: python experiments/measure_agreement.py ROOMS.csv [SPLIT]"""
+"""How well `measure` agrees with reference labels. Arguments: ROOMS.csv [SPLIT]."""
 
 import csv
 import sys

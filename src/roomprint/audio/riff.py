@@ -5,6 +5,10 @@ import struct
 from dataclasses import dataclass
 from typing import IO
 
+import numpy as np
+
+from roomprint.arrays import FloatArray
+
 MAX_CHUNKS = 64
 MAX_BEXT_BYTES = 1 << 20
 # Programs that stream a WAV cannot know its size, and write one of these instead.
@@ -75,6 +79,12 @@ def wav_header(rate_hz: int, channels: int, bits: int | None, length: int, broad
         )
     sizes = _chunk(b"ds64", struct.pack("<QQQI", riff_bytes + 36, data_bytes, length, 0))
     return b"RF64\xff\xff\xff\xffWAVE" + sizes + chunks + b"data\xff\xff\xff\xff"
+
+
+def float_wav(samples: FloatArray, rate_hz: int) -> bytes:
+    """A whole WAV file in memory, of samples shaped (time,) or (channels, time)."""
+    channels, length = np.atleast_2d(samples).shape
+    return wav_header(rate_hz, channels, None, length, None) + samples.T.astype("<f4").tobytes()
 
 
 def shift_timecode(broadcast: bytes, start: int, rate_ratio: float) -> bytes:

@@ -1,17 +1,19 @@
 """`roomprint analyze`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from roomprint.api import analyze as api
 from roomprint.api.models import model_of
-from roomprint.cli.meaning import LEGEND, for_speech, rating
+from roomprint.cli.options import report_option
 from roomprint.cli.runner import Batch, batch_options
-from roomprint.cli.table import Column, View, grid, number, span
+from roomprint.cli.table import Column, View, grid
 from roomprint.estimation.heads import Head
 from roomprint.estimation.result import Analysis
+from roomprint.report.words import LEGEND, for_speech, number, rating, span
 
 
 @click.command()
@@ -20,8 +22,11 @@ from roomprint.estimation.result import Analysis
 @click.option(
     "--head", "heads", multiple=True, metavar="FILE", help="Add the value of a head from `roomprint fit`."
 )
+@report_option
 @batch_options
-def analyze(batch: Batch, timeline: bool, embedding: bool, heads: tuple[str, ...]) -> None:
+def analyze(
+    batch: Batch, timeline: bool, embedding: bool, heads: tuple[str, ...], report_path: Path | None
+) -> None:
     """Estimate a room's reverberation time, clarity and more from speech recorded in it.
 
     INPUT is a file, a folder, a CSV or JSONL manifest, or - for standard input. Of several channels, the one
@@ -33,11 +38,15 @@ def analyze(batch: Batch, timeline: bool, embedding: bool, heads: tuple[str, ...
     settings: dict[str, Any] = {"model": model, "embedding": embedding, "heads": loaded}
     blank = Analysis(model=model.id, heads=dict.fromkeys(head.name for head in loaded) or None)
     columns = [*COLUMNS, *map(_head_column, loaded)]
+    pooled, report = batch.call(api.analyze, every_channel=api.analyze_channels, **settings), None
+    if report_path:
+        from roomprint.cli.report import analysis_report
+
+        report = analysis_report(report_path, batch, pooled)
     if timeline:
-        batch.run(batch.call(api.timeline, **settings), blank, View(columns, legend=LEGEND))
+        batch.run(batch.call(api.timeline, **settings), blank, View(columns, legend=LEGEND), report=report)
     else:
-        work = batch.call(api.analyze, every_channel=api.analyze_channels, **settings)
-        batch.run(work, blank, View(columns, detail, LEGEND))
+        batch.run(pooled, blank, View(columns, detail, LEGEND), report=report)
 
 
 def _head_column(head: Head) -> Column:

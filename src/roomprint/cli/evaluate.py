@@ -11,8 +11,9 @@ from roomprint.batch.results import Checkpoint
 from roomprint.cli import options
 from roomprint.cli.output import Output, output_options
 from roomprint.cli.progress import Progress
-from roomprint.cli.table import UNKNOWN, Column, View, number, span
+from roomprint.cli.table import Column, View
 from roomprint.errors import UsageError
+from roomprint.report.words import UNKNOWN, number, span
 
 LEGEND = (
     "Error is the mean absolute error in the figure's unit, or for text the share of words that are wrong.\n"

@@ -20,16 +20,15 @@ COMMANDS = {
     "match": ("response:match", "Put dry audio into the room of another recording."),
     "evaluate": ("evaluate:evaluate", "Score roomprint on a manifest with truth columns."),
     "fit": ("fit:fit", "Fit a head for your own label on the frozen embedding."),
+    "serve": ("serve:serve", "A local page: drop a file or record, and see the report."),
 }
 TRAIN_COMMANDS = {
     "room": ("train_room:train_room", "The blind room estimator, from responses and dry speech."),
 }
 # The extra that provides each optional library.
 EXTRAS = {
-    "matplotlib": "report",
     "onnx": "train",
     "pyarrow": "formats",
-    "sofar": "formats",
     "starlette": "serve",
     "torch": "train",
     "uvicorn": "serve",

@@ -1,25 +1,16 @@
 """`roomprint measure`."""
 
+from pathlib import Path
+
 import click
 
 from roomprint.api import measure as api
 from roomprint.batch.inputs import AUDIO_SUFFIXES
-from roomprint.cli.meaning import LEGEND, for_speech, rating
+from roomprint.cli.options import report_option
 from roomprint.cli.runner import Batch, batch_options
-from roomprint.cli.table import Column, View, grid, number
+from roomprint.cli.table import Column, View, grid
+from roomprint.report.words import BAND_FIGURES, LEGEND, for_speech, number, rating
 
-# Each band figure's title and digits.
-BAND_FIGURES = {
-    "t60_s": ("T60 s", 2),
-    "t20_s": ("T20 s", 2),
-    "t30_s": ("T30 s", 2),
-    "edt_s": ("EDT s", 2),
-    "c50_db": ("C50 dB", 1),
-    "c80_db": ("C80 dB", 1),
-    "d50": ("D50", 2),
-    "ts_s": ("Ts s", 3),
-    "range_db": ("Range dB", 0),
-}
 COLUMNS = (
     Column("T60 s", lambda row: number(row.t60_mid_s)),
     Column("C50 dB", lambda row: number(row.c50_mid_db, 1)),
@@ -37,18 +28,25 @@ COLUMNS = (
     show_default=True,
     help="Octave or third-octave bands.",
 )
+@report_option
 @batch_options
-def measure(batch: Batch, bands: str) -> None:
+def measure(batch: Batch, bands: str, report_path: Path | None) -> None:
     """Measure the ISO 3382 parameters of impulse responses, claps and balloon pops.
 
     INPUT is an audio or SOFA file, a folder, a CSV or JSONL manifest, or - for standard input. There is a row
     for each channel and impulse.
     """
+    report = None
+    if report_path:
+        from roomprint.cli.report import measurement_report
+
+        report = measurement_report(report_path, batch, bands)
     batch.run(
         batch.call(api.measure, every_channel=api.measure, bands=bands),
         api.Measurement.blank(api.BANDS[bands]),
         View(COLUMNS, detail, LEGEND),
         suffixes=(*AUDIO_SUFFIXES, ".sofa"),
+        report=report,
     )
 
 

@@ -79,6 +79,13 @@ shard_option = click.option(
 keep_option = click.option(
     "--keep", multiple=True, metavar="COLUMN", help="Copy this manifest column into the results."
 )
+report_option = click.option(
+    "--report",
+    "report_path",
+    type=click.Path(path_type=Path),
+    metavar="PAGE.html",
+    help="Also write an HTML page: plots for one file, histograms for many.",
+)
 resume_option = click.option("--resume", is_flag=True, help="Continue an interrupted job from FILE.partial.")
 format_option = click.option(
     "--format",

@@ -20,7 +20,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -40,6 +40,9 @@ from roomprint.models.folder import DESCRIPTION, read_folder, shipped
 from roomprint.outputs import writing
 from roomprint.rows import Row
 
+if TYPE_CHECKING:
+    from roomprint.cli.report import Report
+
 # JSON lines may leave a key out, so this many rows are searched for a column to keep.
 KEEP_LOOKAHEAD = 1000
 
@@ -57,6 +60,11 @@ class Batch:
     keep: tuple[str, ...] = ()
     output: Output = field(default_factory=Output)
 
+    @functools.cached_property
+    def is_single(self) -> bool:
+        """Whether the job is one file, not several, a folder or a manifest."""
+        return len(self.inputs) == 1 and not (os.path.isdir(self.inputs[0]) or is_manifest(self.inputs[0]))  # noqa: PTH112
+
     def model(self, kind: str) -> Any:
         """The model of this kind that `--model` names, or None for the shipped one."""
         return self._loaded.get(kind)
@@ -72,16 +80,14 @@ class Batch:
         view: View,
         *,
         suffixes: Collection[str] = AUDIO_SUFFIXES,
-        afterwards: Callable[[list[Any]], None] | None = None,
+        report: "Report | None" = None,
     ) -> None:
-        """Write every input's rows, give them all to `afterwards`, and exit with 1 if any was an error."""
+        """Write every input's rows, and their report, and exit with 1 if any was an error."""
         self._check()
-        single = len(self.inputs) == 1 and not (os.path.isdir(self.inputs[0]) or is_manifest(self.inputs[0]))  # noqa: PTH112
-        collected: list[Row] = []
         with ExitStack() as stack:
             items = stack.enter_context(self._items(suffixes))
             writer = stack.enter_context(
-                self.output.writer(Schema(blank, self.keep), view, self._job(work), single=single)
+                self.output.writer(Schema(blank, self.keep), view, self._job(work), single=self.is_single)
             )
             on_screen = not self.output.path and sys.stdout.isatty()
             progress = Progress(lambda: self._count(suffixes), writer.done, rows_on_screen=on_screen)
@@ -92,9 +98,10 @@ class Batch:
                 for item, rows in outcomes:
                     writer.add(item, rows)
                     progress.add(rows)
-                    collected += rows if afterwards else ()
-        if afterwards:
-            afterwards(collected)
+                    if report:
+                        report.add(item, rows)
+        if report:
+            report.write()
         if progress.statuses["error"]:
             click.get_current_context().exit(1)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from roomprint.batch.formats import Schema
 from roomprint.batch.item import Item
+from roomprint.report.words import UNKNOWN, clock
 from roomprint.rows import Row
 
-UNKNOWN = "-"
 GAP = "  "
 
 
@@ -77,21 +77,6 @@ class Table:
             parts.append("\n".join(filter(None, notes)))
         before, self._shown = "\n" if self._shown else "", True
         return before + ("\n\n" if row.status == "ok" else "\n").join(parts) + "\n"
-
-
-def number(value: float | None, digits: int = 2, unit: str = "") -> str:
-    return UNKNOWN if value is None else f"{value:z.{digits}f}{unit}"
-
-
-def span(low: float | None, high: float | None, digits: int = 2) -> str:
-    return UNKNOWN if low is None else f"{number(low, digits)} to {number(high, digits)}"
-
-
-def clock(time_s: float | None) -> str:
-    """Seconds as h:mm:ss.s, without the hours where there are none."""
-    minutes, tenths = divmod(round(10 * (time_s or 0)), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else str(minutes)
-    return f"{hours}:{tenths / 10:04.1f}"
 
 
 def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 0) -> str:

@@ -1,0 +1,1 @@
+"""Results for people: in words, in plots and as one HTML page."""
