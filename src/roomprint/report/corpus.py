@@ -128,7 +128,7 @@ class CorpusSummary:
             )
         if self._errors:
             causes = ([place(row), (row.message or "").removeprefix(f"{row.path}: ")] for row in self._errors)
-            caption = f"The first {len(self._errors)} of {self._statuses['error']:,}."
+            caption = f"{len(self._errors)} of {self._statuses['error']:,}, in the order of the inputs."
             cards.append(
                 card(
                     "Inputs that could not be read",

@@ -22,7 +22,7 @@ HEADLINES = {
     "no_decay": "No decay to measure.",
     "error": "This input could not be read.",
 }
-T60_CAPTION = "How long sound lingers: the time to fall by 60 dB. Speech likes under 0.6 s."
+T60_CAPTION = "How long sound takes to fall by 60 dB. Speech likes under 0.6 s."
 C50_CAPTION = "The first 50 ms against all that follows. Speech is clear above 2 dB."
 
 
@@ -86,7 +86,7 @@ def measured_room(decays: Sequence[MeasuredDecay], name: str) -> Markup:
         shown = "all" if len(found) <= MOST_DETAILED else f"the first {MOST_DETAILED}"
         caption = f"Impulses found: {len(found):,}. This page shows {shown} in full."
         listing = card("Every channel and impulse", caption, rows_table(rows[:MOST_LISTED]), wide=True)
-        parts.insert(1, tag("div.cards", listing))
+        parts.insert(0, tag("div.cards", listing))
     return joined(parts)
 
 
@@ -97,9 +97,10 @@ def no_result(row: Row) -> Markup:
 
 
 def rows_table(rows: Sequence[Analysis | Measurement]) -> Markup:
+    every_channel = any(row.channel for row in rows)
     cells = (
         [
-            place(row),
+            place(row, every_channel=every_channel),
             *(number(row.t60_mid_s), number(row.c50_mid_db, 1), number(row.drr_db, 1), number(row.sti)),
             rating(row.sti) if row.status == "ok" else row.status.replace("_", " "),
             ", ".join(row.flags),
@@ -109,11 +110,11 @@ def rows_table(rows: Sequence[Analysis | Measurement]) -> Markup:
     return table(["Input", "T60 s", "C50 dB", "DRR dB", "STI", "For speech", "Flags"], cells, named=True)
 
 
-def place(row: Row) -> str:
-    """Which audio a row is about."""
+def place(row: Row, *, every_channel: bool = False) -> str:
+    """Which audio a row is about. The first channel goes without saying, unless `every_channel`."""
     parts = [
         ": ".join(filter(None, [row.id, row.path])),
-        f"channel {row.channel}" if row.channel else "",
+        f"channel {row.channel}" if row.channel or (every_channel and row.channel == 0) else "",
         f"at {clock(row.offset_s)}" if (row.offset_s or 0) >= 0.1 else "",
     ]
     return ", ".join(filter(None, parts))
