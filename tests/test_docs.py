@@ -49,7 +49,7 @@ def write_example(path, seed):
         container.mux(stream.encode(frame) + stream.encode(None))
 
 
-@pytest.mark.parametrize("page", filter(python_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(python_examples, PAGES)), ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = python_examples(page)

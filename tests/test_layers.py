@@ -12,18 +12,8 @@ import roomprint
 PACKAGE = Path(roomprint.__file__).parent
 LAYERS = [
     *("errors", "arrays", "rows", "outputs", "audio", "acoustics", "models", "metrics", "simulation"),
-    *(
-        "estimation",
-        "recognition",
-        "batch",
-        "training",
-        "report",
-        "api",
-        "web",
-        "cli",
-        "__init__",
-        "__main__",
-    ),
+    *("estimation", "recognition", "batch", "training", "report", "api", "__init__", "web", "cli"),
+    "__main__",
 ]
 
 
@@ -46,7 +36,7 @@ def rank(name):
 def test_a_layer_imports_only_from_earlier_ones():
     own = [(path, name) for path, name in imports() if name[0] == "roomprint"]
     assert len(own) > 100
-    assert [(path, name) for path, name in own if rank(name[1]) > rank(path.parts[0])] == []
+    assert [(path, name) for path, name in own if rank([*name, "__init__"][1]) > rank(path.parts[0])] == []
 
 
 def test_only_training_imports_torch():

@@ -99,6 +99,11 @@ def test_samples_equal_libsndfiles(tmp_path, signal, subtype, container):
     assert audio.flags == []
 
 
+def test_sphere_opens(tmp_path, signal):
+    soundfile.write(tmp_path / "a.sph", signal, RATE_HZ, format="NIST")
+    np.testing.assert_allclose(read_audio(tmp_path / "a.sph").samples[0], signal, atol=1e-4)
+
+
 def test_floats_beyond_full_scale_and_far_below_it_survive(tmp_path, signal):
     for gain in (1e-7, 30_000):
         soundfile.write(tmp_path / "a.wav", gain * signal, RATE_HZ, "FLOAT")

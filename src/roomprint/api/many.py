@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, cast
 
+import numpy as np
+
 from roomprint.api.analyze import Heads, analyze, analyze_channels
 from roomprint.api.models import Models, model_of
 from roomprint.audio import Source
-from roomprint.audio.stream import check_stretch
+from roomprint.audio.stream import check_stretch, is_array
 from roomprint.batch.inputs import scan_inputs
 from roomprint.batch.item import Item
 from roomprint.batch.job import run_task
@@ -53,7 +55,8 @@ def analyze_many(
 
 
 def _items(inputs: Any) -> Iterator[Item]:
-    for source in [inputs] if isinstance(inputs, str | os.PathLike | bytes) else inputs:
+    one_array = getattr(inputs, "ndim", None) == 1 and np.asarray(inputs).dtype.kind in "fiu"
+    for source in [inputs] if one_array or not is_array(inputs) else inputs:
         if isinstance(source, str | os.PathLike):
             yield from scan_inputs(source)
         elif source is None:

@@ -36,6 +36,9 @@ def write_audio(
     """
     path = check_audio_output(path, overwrite=overwrite, inputs=[like.path] if like else [])
     bits = like.bit_depth if like else None
+    bext = None
+    if like and like.broadcast:
+        bext = shift_timecode(like.broadcast, like.start, rate_hz / like.rate_hz)
     with atomic(path) as draft, tempfile.TemporaryFile(dir=path.parent) as spool:
         channels, length, peak = _spool([blocks] if isinstance(blocks, np.ndarray) else blocks, spool)
         if not length or not np.isfinite(peak):
@@ -46,11 +49,6 @@ def write_audio(
             if path.suffix.lower() == ".flac":
                 _write_flac(file, interleaved, rate_hz, channels, 16 if bits in (8, 16) else 24)
             else:
-                bext = (
-                    like
-                    and like.broadcast
-                    and shift_timecode(like.broadcast, like.start, rate_hz / like.rate_hz)
-                )
                 file.write(wav_header(rate_hz, channels, bits, length, bext))
                 file.writelines(_wav_bytes(block, bits) for block in interleaved)
                 file.write(b"\0" * (file.tell() % 2))

@@ -10,7 +10,6 @@ from typing import Any
 from roomprint.batch.item import Item
 from roomprint.batch.task import Outcome, Task
 from roomprint.errors import RoomprintError, UsageError
-from roomprint.rows import Row
 
 CONNECT_TIMEOUT_S = 10
 MAX_CHUNK = 32
@@ -27,22 +26,28 @@ def cluster_outcomes(task: Task, items: Iterable[Item], address: str) -> Iterato
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RoomprintError(f"{address}: no Dask scheduler answers ({error})") from error
-    with client:
-        pending: deque[tuple[list[Item], Any]] = deque()
-        threads = 1
-        items = iter(items)
-        for number in itertools.count():
-            # Chunks start small, so that a few long files spread over the workers.
-            chunk = list(itertools.islice(items, min(1 + number // (2 * threads), MAX_CHUNK)))
-            if not chunk:
-                break
-            pending.append((chunk, _submit(client, task, chunk)))
-            if len(pending) > CHUNKS_PER_THREAD * threads:
-                threads = max(1, sum(client.nthreads().values()))
-            while len(pending) > CHUNKS_PER_THREAD * threads:
-                yield from _collect(client, task, *pending.popleft())
-        while pending:
+    try:
+        with client:
+            yield from _outcomes(client, task, iter(items))
+    except RoomprintError:
+        raise
+    except Exception as error:  # `Task.run` never raises, so this is the cluster's own failure.
+        raise RoomprintError(f"{address}: the cluster failed ({error!r})") from error
+
+
+def _outcomes(client: Any, task: Task, items: Iterator[Item]) -> Iterator[Outcome]:
+    pending: deque[tuple[list[Item], Any]] = deque()
+    threads, submitted = 1, 0
+    # Chunks start small, so that a few long files spread over the workers.
+    while chunk := list(itertools.islice(items, min(1 + submitted // (2 * threads), MAX_CHUNK))):
+        pending.append((chunk, _submit(client, task, chunk)))
+        submitted += 1
+        if len(pending) > CHUNKS_PER_THREAD * threads:
+            threads = max(1, sum(client.nthreads().values()))
+        while len(pending) > CHUNKS_PER_THREAD * threads:
             yield from _collect(client, task, *pending.popleft())
+    while pending:
+        yield from _collect(client, task, *pending.popleft())
 
 
 def _submit(client: Any, task: Task, chunk: list[Item]) -> Any:
@@ -54,16 +59,11 @@ def _submit(client: Any, task: Task, chunk: list[Item]) -> Any:
 def _collect(client: Any, task: Task, chunk: list[Item], future: Any) -> Iterator[Outcome]:
     from distributed import KilledWorker
 
-    rows: list[list[Row]]
     try:
-        rows = future.result()
+        yield from zip(chunk, future.result(), strict=True)
     except KilledWorker:
         if len(chunk) == 1:
             yield chunk[0], task.crashed(chunk[0])
             return
         for item in chunk:
             yield from _collect(client, task, [item], _submit(client, task, [item]))
-    except Exception as error:  # `Task.run` never raises, so this is the cluster's own failure.
-        raise RoomprintError(f"the cluster failed ({error!r})") from error
-    else:
-        yield from zip(chunk, rows, strict=True)

@@ -34,7 +34,8 @@ def scan_inputs(paths: Inputs, suffixes: Collection[str] = AUDIO_SUFFIXES) -> It
 
     No audio is opened. What cannot be listed becomes an item with a `problem`, and the rest follows.
     """
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(given)
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on names that are too long.
             found = False
             for item in _walk(path, tuple(suffixes), frozenset()):

@@ -156,7 +156,7 @@ def _lhotse_row(record: dict[str, Any], origin: str) -> Item:
         return Item("", record.get("id"), origin=origin, problem=problem)
     channel = record.get("channel")
     channel = channel if isinstance(channel, int) else None
-    source = next(s for s in [*recording["sources"], None] if channel is None or channel in s["channels"])
+    source: Any = next((s for s in recording["sources"] if channel is None or channel in s["channels"]), {})
     if source["type"] != "file":
         problem = f"{origin}: a manifest names local files only, not a {source['type']}"
         return Item("", record.get("id"), origin=origin, problem=problem)

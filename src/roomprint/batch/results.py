@@ -55,7 +55,7 @@ class ResultFile:
         self._job = json.loads(json.dumps({"journal": JOURNAL_VERSION, "schema": SCHEMA_VERSION, **job}))
         self._header, self._overwrite, self._resume = encoded(header), overwrite, resume
         self._saved_at = 0.0
-        self._finished = False
+        self._begun = self._finished = False
 
     def __enter__(self) -> Self:
         with writing(self.path), contextlib.ExitStack() as stack:
@@ -79,6 +79,7 @@ class ResultFile:
             raise UsageError(f"{self.partial}: the inputs have changed since this job began; {START_AFRESH}")
         with writing(self.path):
             self._rows.truncate(self.done.size)
+            self._begun = True
             with atomic(self._journal_path) as draft:
                 draft.write_text(f"{json.dumps(self._job)}\n{json.dumps(vars(self.done))}\n")
             if not self.done.size:
@@ -116,8 +117,13 @@ class ResultFile:
     def __exit__(self, *_: object) -> None:
         # On a full disk this fails too, and the last checkpoint stands.
         with contextlib.suppress(OSError), self._files:
-            if not self._finished and self._saved_at:
+            if self._finished or not self._begun:
+                return
+            if self.done.items:
                 self._save()
+            else:
+                self._journal_path.unlink(missing_ok=True)
+                self.partial.unlink()
 
     def _save(self) -> None:
         self._rows.flush()

@@ -1,0 +1,1 @@
+"""Speed and memory. `python -m benchmarks` prints them as a Markdown table."""
