@@ -155,6 +155,7 @@ def test_a_stretch_counts_from_the_manifests_offset():
         ("rooms --duration nan", "more than 0"),
         ("job.csv --keep talker", "no manifest"),
         ("- -", "only once"),
+        ("rooms --scheduler nonsense://", "looks like tcp://"),
     ],
 )
 def test_wrong_usage_is_refused_and_nothing_is_lost(inputs, arguments, cause):

@@ -1,6 +1,7 @@
 """A task on a Dask cluster whose workers see the same files under the same paths."""
 
 import itertools
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -20,11 +21,18 @@ def cluster_outcomes(task: Task, items: Iterable[Item], address: str) -> Iterato
     """Outcomes in input order. Dask reruns a lost worker's chunks; only a few per worker are in flight."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise UsageError("--scheduler needs Dask: pip install 'roomprint[cluster]'") from error
     try:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError) as error:
+        raise UsageError(f"{address}: a scheduler's address looks like tcp://HOST:8786") from error
+    # A lost scheduler is reported below, in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError) as error:
         raise RoomprintError(f"{address}: no Dask scheduler answers ({error})") from error
     try:
         with client:
