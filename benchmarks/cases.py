@@ -97,6 +97,15 @@ def start_up(material: Material) -> Lines:
 
 
 @case
+def report(material: Material) -> Lines:
+    talk, response = material.recording(30), material.file("response.wav", material.response)
+    page = ("--report", material.folder / "page.html", "--overwrite")
+    for name, path, what in (("analyze", talk, "a 30 s file"), ("measure", response, "one response")):
+        taken_s = time_s(command(name, path, *page))
+        yield f"`roomprint {name} --report`, {what}", shown(taken_s), "from start to result"
+
+
+@case
 def folders(material: Material) -> Lines:
     count = material.scaled(2000)
     clips, few = material.clips(count), material.clips(count // 10)

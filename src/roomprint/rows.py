@@ -31,6 +31,10 @@ class Row:
         return asdict(self)
 
 
+def unknown_bands() -> PerBand:
+    return [None] * len(BANDS_HZ)
+
+
 def figure(value: float, digits: int = 3) -> float | None:
     """A value as rows hold it: rounded, and None where it is not finite."""
     return round(float(value), digits) if math.isfinite(value) else None

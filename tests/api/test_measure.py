@@ -89,6 +89,14 @@ def test_a_double_slope_has_no_t60_and_says_why(decaying_noise):
     assert None not in row.c50_db
 
 
+def test_a_strong_late_echo_belongs_to_its_response(decaying_noise):
+    response = decaying_noise(2.5, 4)
+    response[4000:4080] += 0.3 * noise(80)
+    row = one(response)
+    assert (row.offset_s, row.duration_s) == pytest.approx((0, 4), abs=0.001)
+    assert row.t60_mid_s == pytest.approx(2.5, rel=0.05)
+
+
 def test_a_noisy_band_alone_is_null(decaying_noise):
     clean = decaying_noise()
     row = one(clean + 0.005 * np.sin(2 * np.pi * 110 * np.arange(len(clean)) / RATE_HZ))

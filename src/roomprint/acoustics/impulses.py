@@ -21,11 +21,14 @@ BUILD_UP_FRAMES = 30
 WEAKEST_DB = -25
 RISES_DB = ((20, WEAKEST_DB), (10, -6))
 """An onset rises by the first figure above the quiet before it, to the second against the loudest sound."""
+DIED_DOWN_DB, STRONGEST_ECHO_DB = 20, 6
 INTRUSION_DB, INTRUSION_FRAMES = 10, 20
 """Another sound ends a decay when it lifts the median level over so many frames by so much."""
 NEGLIGIBLE_DB = -70
 NEIGHBOURHOOD_FRAMES = 600
 """An impulse is louder than any other sound this near. The clicks and plosives of speech are not."""
+LONE_LEAD_DB = 3
+"""A single impulse must be this much louder, or it may be just the loudest syllable."""
 INSTANT_BLOCKS, QUICK_BLOCKS = 3, 15
 """Milliseconds to come within 3 dB of the peak. What is not instant must have a broad spectrum."""
 MOST_TILT_DB = 18
@@ -56,7 +59,7 @@ def find_impulses(samples: FloatArray, rate_hz: float) -> list[Impulse]:
     for onset, lead in onsets:
         if found and onset * frame < found[-1].end:
             continue
-        later = (other - other_lead for other, other_lead in onsets if other > onset + BUILD_UP_FRAMES)
+        later = (other - other_lead for other, other_lead in onsets if _is_new_sound(levels_db, onset, other))
         end = _end(levels_db, onset, next(later, len(frames)))
         impulse = Impulse(max(onset - lead, 0) * frame, min(end * frame, len(samples)))
         alone = onset == onsets[0][0] and end == len(frames)
@@ -76,6 +79,15 @@ def _onsets(levels_db: FloatArray) -> list[tuple[int, int]]:
         for onset in np.flatnonzero(crossing & (ahead_db >= levels_db.max() + least_db)):
             leads.setdefault(int(onset), lead)
     return sorted(leads.items())
+
+
+def _is_new_sound(levels_db: FloatArray, onset: int, later: int) -> bool:
+    """Whether a later onset is more than a strong reflection within the reverberation of an earlier one."""
+    if later <= onset + BUILD_UP_FRAMES:
+        return False
+    peak_db, later_db = (levels_db[first : first + BUILD_UP_FRAMES].max() for first in (onset, later))
+    has_died_down = levels_db[later - QUIET_FRAMES : later].max() < peak_db - DIED_DOWN_DB
+    return bool(has_died_down or later_db > peak_db + STRONGEST_ECHO_DB)
 
 
 def _end(levels_db: FloatArray, onset: int, stop: int) -> int:
@@ -143,9 +155,9 @@ def _louder_than_other_sounds(impulses: list[Impulse], peaks: FloatArray, frame:
     others = peaks.copy()
     for start, end in spans:
         others[start:end] = 0
-    return [
-        impulse
-        for impulse, (start, end) in zip(impulses, spans, strict=True)
-        if peaks[start:end].max()
-        >= others[max(start - NEIGHBOURHOOD_FRAMES, 0) : start + NEIGHBOURHOOD_FRAMES].max()
-    ]
+    leads_db = {}
+    for impulse, (start, end) in zip(impulses, spans, strict=True):
+        near = others[max(start - NEIGHBOURHOOD_FRAMES, 0) : start + NEIGHBOURHOOD_FRAMES]
+        leads_db[impulse] = decibels(peaks[start:end].max() ** 2) - decibels(near.max() ** 2)
+    louder = [impulse for impulse in impulses if leads_db[impulse] >= 0]
+    return [] if len(louder) == 1 and leads_db[louder[0]] < LONE_LEAD_DB else louder

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from roomprint.acoustics.bands import OCTAVES, Bands, occupied
-from roomprint.acoustics.decay import DecayCurve, prepared
+from roomprint.acoustics.decay import BLOCK_S, DecayCurve, block_energies, decay_curve, prepared
 from roomprint.acoustics.parameters import room_parameters
 from roomprint.arrays import BoolArray, FloatArray
-from roomprint.rows import BANDS_HZ, PerBand, Row, figure, figures
+from roomprint.rows import BANDS_HZ, PerBand, Row, figure, figures, unknown_bands
 
 BAND_DIGITS = {
     **{"t60_s": 3, "t20_s": 3, "t30_s": 3, "edt_s": 3},
@@ -17,10 +17,8 @@ BAND_DIGITS = {
 }
 MID_HZ = (400, 1250)
 """The bands within the 500 Hz and 1 kHz octaves."""
-
-
-def _unknown() -> PerBand:
-    return [None] * len(BANDS_HZ)
+AMPLE_S, AMPLE_DECAYS = 10, 5
+"""Enough of a response for any band: this long, or so many times as long as its broadband decay."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,15 +26,15 @@ class Measurement(Row):
     """The ISO 3382 parameters of one impulse in one channel. `offset_s` is its time zero."""
 
     bands_hz: list[int] = field(default_factory=lambda: list(BANDS_HZ))
-    t60_s: PerBand = field(default_factory=_unknown)
-    t20_s: PerBand = field(default_factory=_unknown)
-    t30_s: PerBand = field(default_factory=_unknown)
-    edt_s: PerBand = field(default_factory=_unknown)
-    c50_db: PerBand = field(default_factory=_unknown)
-    c80_db: PerBand = field(default_factory=_unknown)
-    d50: PerBand = field(default_factory=_unknown)
-    ts_s: PerBand = field(default_factory=_unknown)
-    range_db: PerBand = field(default_factory=_unknown)
+    t60_s: PerBand = field(default_factory=unknown_bands)
+    t20_s: PerBand = field(default_factory=unknown_bands)
+    t30_s: PerBand = field(default_factory=unknown_bands)
+    edt_s: PerBand = field(default_factory=unknown_bands)
+    c50_db: PerBand = field(default_factory=unknown_bands)
+    c80_db: PerBand = field(default_factory=unknown_bands)
+    d50: PerBand = field(default_factory=unknown_bands)
+    ts_s: PerBand = field(default_factory=unknown_bands)
+    range_db: PerBand = field(default_factory=unknown_bands)
     t60_mid_s: float | None = None
     c50_mid_db: float | None = None
     c50_broadband_db: float | None = None
@@ -60,6 +58,7 @@ class MeasuredDecay:
 
 def measure_response(response: FloatArray, rate_hz: float, bands: Bands) -> MeasuredDecay:
     """One response as a row that says why any band is missing."""
+    response = _without_long_silence(response, rate_hz)
     parameters = room_parameters(response, rate_hz, bands)
     present = occupied(prepared(response, rate_hz)[0], rate_hz, bands)
     values = {name: np.where(present, getattr(parameters, name), np.nan) for name in BAND_DIGITS}
@@ -91,6 +90,17 @@ def measure_response(response: FloatArray, rate_hz: float, bands: Bands) -> Meas
     return MeasuredDecay(
         row, [curve if here else None for curve, here in zip(parameters.curves, present, strict=True)]
     )
+
+
+def _without_long_silence(response: FloatArray, rate_hz: float) -> FloatArray:
+    """Filtering a minute of noise behind a pop costs much, and tells no more than a few seconds of it."""
+    if len(response) <= AMPLE_S * rate_hz:
+        return response
+    curve = decay_curve(block_energies(*prepared(response, rate_hz), rate_hz))
+    if curve is None:
+        return response
+    length_s = max(AMPLE_S, AMPLE_DECAYS * len(curve.remaining) * BLOCK_S)
+    return response[: round(length_s * rate_hz)]
 
 
 def _listed(bands: Bands, where: BoolArray) -> str:

@@ -22,7 +22,7 @@ def is_sofa(source: Any) -> bool:
         if isinstance(source, str | os.PathLike) and Path(source).is_file():
             with Path(source).open("rb") as file:
                 return is_sofa(file)
-        if isinstance(source, io.IOBase) and source.seekable():
+        if isinstance(source, io.BufferedIOBase | io.RawIOBase) and source.seekable():
             position, head = source.tell(), source.read(len(SIGNATURE))
             source.seek(position)
             return bool(head == SIGNATURE)

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from roomprint.rows import BANDS_HZ, PerBand, Row
-
-
-def unknown_bands() -> PerBand:
-    return [None] * len(BANDS_HZ)
+from roomprint.rows import BANDS_HZ, PerBand, Row, unknown_bands
 
 
 @dataclass(frozen=True, kw_only=True)

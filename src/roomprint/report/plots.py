@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from roomprint.rows import BANDS_HZ, PerBand
 
 WIDE = 1000
 DECAY_DB = 60
+ENVELOPE_DB = 100
 SHADES = 12
 MOST_POINTS = 300
 CLOCK_STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 18_000)
@@ -58,7 +59,8 @@ def band_plot(
     lows, highs = interval or (values, values)
     octaves = [band for band, band_hz in enumerate(bands_hz) if band_hz in BANDS_HZ]
     x = Axis("Band, Hz", -0.5, len(bands_hz) - 0.5, [(band, hertz(bands_hz[band])) for band in octaves])
-    chart = Chart(x, quantity.axis([*lows, *highs]))
+    y = quantity.axis([*lows, *highs])
+    chart = Chart(x, replace(y, title=f"{y.title}, with its 90 % interval") if interval else y)
     points = {band: value for band, value in enumerate(values) if value is not None}
     for band, (low, high) in enumerate(zip(lows, highs, strict=True)):
         if interval and low is not None and high is not None:
@@ -102,9 +104,9 @@ def envelope_plot(response: FloatArray, rate_hz: int) -> Markup:
     starts = np.linspace(0, len(response), MOST_POINTS, endpoint=False).astype(int)
     levels_db = decibels(np.maximum.reduceat(response**2, starts) / np.max(response**2))
     x = Axis.between("Time, s", 0, len(response) / rate_hz)
-    chart = Chart(x, Axis.between("Level, dB", -80, 0, 20))
+    chart = Chart(x, Axis.between("Level, dB", -ENVELOPE_DB, 0, 20))
     points = list(zip((starts / rate_hz).tolist(), levels_db.tolist(), strict=True))
-    chart.area([(0, -80), *points, (x.high, -80)])
+    chart.area([(0, -ENVELOPE_DB), *points, (x.high, -ENVELOPE_DB)])
     chart.line(points, "line.thin")
     return chart.svg("The estimated response's level over time")
 

@@ -57,7 +57,7 @@ def estimated_room(row: Analysis, timeline: Sequence[Analysis], response: Estima
         _timeline_card(timeline, changes) if len(timeline) > 1 else None,
         card(
             "Figures",
-            "The truth lies within each interval about nine times in ten.",
+            "An interval is meant to hold the truth nine times in ten.",
             _estimates(row),
             wide=True,
         ),
@@ -207,7 +207,7 @@ def _response_card(response: EstimatedResponse, narrowband: bool) -> Markup:
     )
     return card(
         "Estimated impulse response",
-        f"What a clap would sound like there, but for its single echoes. {guessed} extrapolated.",
+        f"What a clap would sound like there, without distinct echoes. {guessed} extrapolated.",
         tag(
             "div.pair",
             plots.envelope_plot(samples, rate_hz),
