@@ -40,7 +40,7 @@ def studio(share):
 
 def other(corpus):
     """Excerpts without text: other speech, noise and sounds, which must give no words."""
-    for name, every_s in ("speech.csv", 36), ("noise.csv", 70), ("sounds.csv", 25):
+    for name, every_s in ("speech.csv", 14), ("noise.csv", 35), ("sounds.csv", 7):
         for row in table(corpus / name):
             if row["split"] == "train":
                 for offset_s in range(1, int(float(row["seconds"])) - EXCERPT_S, every_s):

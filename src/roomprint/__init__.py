@@ -9,6 +9,7 @@ _MODULES = {
     "Measurement": "acoustics.measurement",
     "RoomprintError": "errors",
     "StreamingEstimator": "api.analyze",
+    "Transcript": "recognition.transcriber",
     "UsageError": "errors",
     "analyze": "api.analyze",
     "analyze_channels": "api.analyze",
@@ -20,6 +21,7 @@ _MODULES = {
     "compare": "api.compare",
     "fit": "api.fit",
     "match": "api.response",
+    "recognize": "api.recognize",
     "response": "api.response",
     "timeline": "api.analyze",
 }
@@ -38,11 +40,13 @@ if TYPE_CHECKING:
     from roomprint.api.many import analyze_many as analyze_many
     from roomprint.api.measure import measure as measure
     from roomprint.api.models import load_model as load_model
+    from roomprint.api.recognize import recognize as recognize
     from roomprint.api.response import match as match
     from roomprint.api.response import response as response
     from roomprint.errors import RoomprintError as RoomprintError
     from roomprint.errors import UsageError as UsageError
     from roomprint.estimation.result import Analysis as Analysis
+    from roomprint.recognition.transcriber import Transcript as Transcript
 
 
 def __getattr__(name: str) -> Any:

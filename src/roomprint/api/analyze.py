@@ -81,7 +81,7 @@ def timeline(
     embedding: bool = False,
     heads: Heads = (),
 ) -> list[Analysis]:
-    """`analyze` for consecutive stretches of about 16 s. A new room's first row has the flag `room_change`."""
+    """`analyze` for stretch after stretch of about 16 s. A new room's first row is flagged `room_change`."""
     reporter = _Reporter(model, embedding, heads)
     with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
         lines = {index: Timeline(reporter.model, stream.rate_hz) for index in _channels(stream, channel)}
@@ -162,7 +162,7 @@ class StreamingEstimator:
             row,
             channel=0,
             offset_s=0.0,
-            duration_s=self._listener.received_s,
+            duration_s=round(self._listener.received_s, 6),
             flags=[*self._flags, *row.flags],
         )
 
@@ -200,7 +200,8 @@ def _channels(stream: AudioStream, channel: int | None) -> Sequence[int]:
         return range(stream.channels)
     if channel not in range(stream.channels):
         raise RoomprintError(
-            f"{stream.path or 'the input'}: there is no channel {channel}; it has {stream.channels}, counted from 0"
+            f"{stream.path or 'the input'}: there is no channel {channel}; "
+            f"it has {stream.channels}, counted from 0"
         )
     return [channel]
 

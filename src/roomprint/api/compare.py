@@ -15,7 +15,7 @@ from roomprint.rows import PerBand, Status, figure, figures
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """`probability` is that both share room and placement, at even odds beforehand. Differences are B less A."""
+    """`probability`: that both share room and placement, at even odds beforehand. Differences: B less A."""
 
     path_a: str | None = None
     path_b: str | None = None

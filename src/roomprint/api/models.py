@@ -12,6 +12,8 @@ from roomprint.models.folder import Kind, read_folder, shipped
 # Imported when needed, so that `analyze` never pays for the recogniser.
 CLASSES: dict[str, tuple[str, str]] = {
     "room": ("roomprint.estimation.model", "RoomModel"),
+    "recognizer": ("roomprint.recognition.models", "Recognizer"),
+    "mask": ("roomprint.recognition.models", "MaskModel"),
 }
 
 

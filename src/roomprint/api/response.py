@@ -33,7 +33,8 @@ def response(
 ) -> Sound:
     """An impulse response of the room that `source` was spoken in, with its direct sound at the start.
 
-    `source` may be a row of `analyze(..., embedding=True)`. Without speech there is no response, and `status` says so.
+    `source` may be a row of `analyze(..., embedding=True)`. Without speech there is no response,
+    and `status` says so.
     """
     if not 8000 <= output_rate_hz <= 384_000:
         raise UsageError(f"the output's rate must lie between 8,000 and 384,000 Hz, not {output_rate_hz}")

@@ -18,12 +18,15 @@ COMMANDS = {
     "compare": ("compare:compare", "Were two recordings made in the same acoustic setting?"),
     "response": ("response:response", "An audible impulse response, estimated from speech."),
     "match": ("response:match", "Put dry audio into the room of another recording."),
+    "recognize": ("recognize:recognize", "Recognise connected words in reverberant speech."),
     "evaluate": ("evaluate:evaluate", "Score roomprint on a manifest with truth columns."),
     "fit": ("fit:fit", "Fit a head for your own label on the frozen embedding."),
     "serve": ("serve:serve", "A local page: drop a file or record, and see the report."),
 }
 TRAIN_COMMANDS = {
     "room": ("train_room:train_room", "The blind room estimator, from responses and dry speech."),
+    "recognizer": ("train_recognition:train_recognizer", "Your own words, from speech with transcripts."),
+    "mask": ("train_recognition:train_mask", "The learned reliability mask, from dry speech."),
 }
 # The extra that provides each optional library.
 EXTRAS = {

@@ -11,7 +11,7 @@ from roomprint.estimation.bandwidth import long_term_spectrum
 from roomprint.estimation.model import RoomModel
 from roomprint.rows import RATE_HZ
 
-BRIEFEST_S = 0.3  # less sound than this cannot be told from speech
+BRIEFEST_S = 0.15  # less sound than this is not even a syllable
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Projection:
 
 
 class RoomModel:
-    """Each network is loaded at its first use, once per process. The object itself holds only a description."""
+    """Holds only a description: each network is loaded at its first use, once per process."""
 
     kind = "room"
 

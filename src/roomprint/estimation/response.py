@@ -59,7 +59,7 @@ class Sketch:
         )
 
     def render(self, rate_hz: int) -> tuple[FloatArray, FloatArray]:
-        """The direct sound and the reverberation. Every rate gives the same sound, as far up as it reaches."""
+        """The direct sound and the reverberation: the same at every rate, as far up as that reaches."""
         count = round(self.times_s[-1] * rate_hz)
         frequencies_hz = np.fft.rfftfreq(count, 1 / rate_hz)
         phases = np.random.default_rng(0).random(len(frequencies_hz))

@@ -77,7 +77,7 @@ def cross_validate(problem: Problem) -> tuple[float, float]:
 
 
 def _lines(problem: Problem, whole: Problem) -> Iterator[Line]:
-    """A line for each setting, the plainest first. Labels that are all positive may be fitted as logarithms."""
+    """A line for each setting, the plainest first. Positive labels may be fitted as logarithms."""
     centre = problem.inputs.mean(axis=0)
     centred = problem.inputs - centre
     covariance = centred.T @ centred / len(centred)

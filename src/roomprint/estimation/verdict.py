@@ -5,7 +5,7 @@ import numpy as np
 from roomprint.arrays import BoolArray, FloatArray
 from roomprint.estimation import targets
 from roomprint.estimation.bandwidth import BAND_NEEDS_HZ, bandwidth_hz
-from roomprint.estimation.evidence import BRIEFEST_S, Evidence
+from roomprint.estimation.evidence import Evidence
 from roomprint.estimation.intervals import ONE_WINDOW_S
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
@@ -25,12 +25,6 @@ def holds_speech(evidence: Evidence) -> bool:
 
 def verdict(model: RoomModel, evidence: Evidence, rate_hz: int) -> Analysis:
     """The figures that `evidence` supports, with the embedding."""
-    if 0 < evidence.sound_s < BRIEFEST_S:
-        return Analysis(
-            status="too_short",
-            message=f"{TOO_SHORT}; for an impulse response, use `roomprint measure`",
-            model=model.id,
-        )
     if not holds_speech(evidence):
         return Analysis(status="no_speech", message=NO_SPEECH, speech_s=0.0, model=model.id)
     speech_s = figure(evidence.speech_s, 2)

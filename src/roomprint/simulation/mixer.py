@@ -81,7 +81,7 @@ class Mixer:
             (degradations.compressed, 0.07),
             (degradations.clipped, 0.04),
             (degradations.gated, 0.04),
-            (degradations.coded, 0.06),
+            (degradations.coded, 0.08),
             (degradations.telephoned, telephone),
         ):
             if setting.random() < share:

@@ -36,7 +36,7 @@ def made_room(rng: Generator, t60_s: float | None = None) -> FloatArray:
     size_m = proportions * (volume_m3 / proportions.prod()) ** (1 / 3)
     source_m, receiver_m = rng.uniform(0.06, 0.94, (2, 3)) * size_m
     apart_m = np.linalg.norm(receiver_m - source_m)
-    distance_m = min(apart_m, log_uniform(rng, 0.15, 1.5) if rng.random() < 0.2 else log_uniform(rng, 1, 25))
+    distance_m = min(apart_m, log_uniform(rng, 0.2, 2) if rng.random() < 0.3 else log_uniform(rng, 1, 25))
     receiver_m = source_m + (receiver_m - source_m) * distance_m / apart_m
 
     band_t60_s = _band_t60_s(rng, t60_s)
@@ -114,7 +114,7 @@ def _envelopes(rng: Generator, band_t60_s: FloatArray, time_s: FloatArray) -> Fl
     power = np.exp(-np.minimum(rates * time_s, 60))
     if rng.random() < 0.4:
         share = (10 ** (rng.uniform(-2.5, -0.4) + wander(rng, 0.1)))[:, None].astype(np.float32)
-        ratio = rng.uniform(1.2, 2.2)
+        ratio = log_uniform(rng, 1.15, 3)
         power = power**ratio**0.6 + share * power**ratio**-0.4
     return np.sqrt(power)
 

@@ -33,7 +33,7 @@ def wander(rng: Generator, step: float) -> FloatArray:
 
 
 def shape_bands(signal: FloatArray, gains: FloatArray) -> FloatArray:
-    """Give each band of `SHAPING_HZ` its own gain over time, `(bands, samples)`. Gains of one change nothing."""
+    """Give each band of `SHAPING_HZ` its own gain over time, `(bands, samples)`."""
     size = fft.next_fast_len(len(signal) + 1024, real=True)
     place = np.interp(fft.rfftfreq(size, 1 / RATE_HZ), SHAPING_HZ, np.arange(len(SHAPING_HZ)))
     shares = np.maximum(0, 1 - np.abs(place - np.arange(len(SHAPING_HZ))[:, None])).astype(np.float32)

@@ -65,7 +65,7 @@ def varied(rng: Generator, measured: Measured) -> FloatArray:
     after_s = times_s(len(response)) - LEAD / RATE_HZ
     direct = np.clip((0.004 - after_s) / 0.002, 0, 1)
     early = np.exp(-np.maximum(after_s, 0) / log_uniform(rng, 0.008, 0.06))
-    response *= amplitude(strength * (rng.uniform(-14, 6) * direct + rng.uniform(-8, 4) * early))
+    response *= amplitude(strength * (rng.uniform(-14, 6) * direct + rng.uniform(-8, 9) * early))
     return with_modes(rng, response, measured.t60_s[4]) if rng.random() < 0.12 else response
 
 

@@ -61,7 +61,7 @@ class ResponseDecoder(nn.Module):
 
 
 def quantised(latent: Tensor, bits: int | None, *, training: bool = False) -> Tensor:
-    """Scalar quantisation to `2**bits` levels from -1 to 1. In training, uniform noise stands in for rounding."""
+    """Round to `2**bits` levels from -1 to 1. In training, uniform noise stands in for the rounding."""
     if bits is None:
         return latent
     step = 2 / (2**bits - 1)

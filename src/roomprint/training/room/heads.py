@@ -1,5 +1,7 @@
 """The small networks after pooling: into the latent space, and from it to figures."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
@@ -17,9 +19,7 @@ CENTRE, SPREAD, ERROR = torch.tensor(
 
 
 def perceptron(*sizes: int) -> nn.Sequential:
-    layers = [
-        layer for pair in zip(sizes, sizes[1:], strict=False) for layer in (nn.Linear(*pair), nn.SiLU())
-    ]
+    layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.SiLU())]
     return nn.Sequential(*layers[:-1])
 
 

@@ -19,12 +19,16 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * mask).sum() / mask.sum().clamp(min=1)
 
 
-def figure_loss(estimate: Tensor, truth: Tensor) -> Tensor:
-    """Absolute error in units of a typical one, over the figures that are known."""
+def figure_loss(estimate: Tensor, truth: Tensor, weights: Tensor | float = 1.0) -> Tensor:
+    """Absolute error in units of a typical one, over the figures that are known.
+
+    Users count errors in seconds, so long decays weigh more. The estimate sets that weight: were it
+    the truth, the estimates would lean long.
+    """
     error = (estimate - truth.nan_to_num()) / ERROR.to(truth)
-    return masked_mean(
-        smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none"), truth.isfinite()
-    )
+    weights = weights * truth.isfinite()
+    weights[:, targets.LOG_T60] *= (0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)).exp().clamp(0.5, 2)
+    return masked_mean(smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none"), weights)
 
 
 def autoencoder_loss(
@@ -82,7 +86,7 @@ def encoder_loss(
     laplace = masked_mean(error.nan_to_num() / log_error.exp() + log_error, error.isfinite())
     return (
         (latent - true_latent).square().mean()
-        + figure_loss(estimate, truth)
+        + figure_loss(estimate, truth, batch["pooling"].sum(1, keepdim=True).sqrt())
         + 0.25 * laplace
         + 0.4 * detection
         + 0.3 * cross_entropy(present, batch["present"].float())

@@ -1,0 +1,102 @@
+"""`roomprint train room`."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from roomprint.cli import options, training
+from roomprint.estimation.architecture import ARCHITECTURES
+from roomprint.models.folder import shipped
+
+
+def material_option(name: str, text: str, *, required: bool = False) -> options.Decorator:
+    return click.option(
+        name,
+        multiple=True,
+        required=required,
+        type=click.Path(exists=True, path_type=Path),
+        metavar="INPUT",
+        help=text,
+    )
+
+
+@click.command()
+@material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
+@material_option("--speech", "Dry speech.", required=True)
+@material_option("--noise", "Background noise.")
+@material_option("--sounds", "Music and other sounds that must not count as speech.")
+@training.model_output_option
+@click.option(
+    "--steps", type=click.IntRange(min=1), default=20_000, show_default=True, help="Of the speech encoder."
+)
+@click.option(
+    "--rooms",
+    type=click.IntRange(min=8),
+    help="Responses to make and vary.  [default: as many as steps, 100 to 40,000]",
+)
+@click.option(
+    "--learning-rate",
+    type=click.FloatRange(0, 1, min_open=True),
+    help="[default: 0.002; with --init, 0.0005]",
+)
+@click.option(
+    "--architecture",
+    type=click.Choice(list(ARCHITECTURES)),
+    default="default",
+    show_default=True,
+    help="`paper` has the paper's front end and encoder.",
+)
+@click.option("--dimensions", type=click.IntRange(1, 4096), help="Of the latent.  [default: 64; paper: 512]")
+@click.option("--bits", type=click.IntRange(1, 16), help="Quantise the latent to this many bits.")
+@training.init_option
+@training.seed_option
+@training.resume_option
+@options.overwrite_option
+@options.jobs_option
+def train_room(
+    responses: tuple[Path, ...],
+    speech: tuple[Path, ...],
+    noise: tuple[Path, ...],
+    sounds: tuple[Path, ...],
+    output: Path,
+    steps: int,
+    rooms: int | None,
+    learning_rate: float | None,
+    architecture: str,
+    dimensions: int | None,
+    bits: int | None,
+    init: Path | None,
+    seed: int,
+    resume: bool,
+    overwrite: bool,
+    jobs: int | None,
+) -> None:
+    """Train the blind room estimator's three stages, and write a model for `--model`."""
+    if init and (architecture != "default" or dimensions or bits):
+        raise click.UsageError("--init keeps its model's architecture, dimensions and bits")
+    from roomprint.training.room.material import Sources
+    from roomprint.training.room.run import Recipe, train_room
+
+    chosen = ARCHITECTURES[architecture]
+    recipe = Recipe(
+        architecture=replace(chosen, dimensions=dimensions or chosen.dimensions, bits=bits),
+        steps=steps,
+        rooms=rooms or min(max(steps, 100), 40_000),
+        learning_rate=learning_rate or (5e-4 if init else 2e-3),
+        figure_weight=0.0 if architecture == "paper" else 1.0,
+        seed=seed,
+        init=shipped("room") if init == Path("shipped") else init,
+    )
+    with training.progress_bars() as progress:
+        model = train_room(
+            Sources(responses, speech, noise, sounds),
+            recipe,
+            output,
+            resume=resume,
+            overwrite=overwrite,
+            jobs=jobs or os.cpu_count() or 1,
+            progress=progress,
+        )
+    click.echo(f"Wrote {model.id}. Use it with: roomprint analyze INPUT --model {output}", err=True)
