@@ -74,7 +74,7 @@ def measure_array(material: Material) -> Lines:
 @case
 def other_functions(material: Material) -> Lines:
     talk = material.speech(10)
-    for name, count in (("compare", 2), ("response", 1), ("match", 2)):
+    for name, count in (("compare", 2), ("response", 1), ("match", 2), ("recognize", 1)):
         call = functools.partial(getattr(roomprint, name), *[talk] * count, sample_rate=RATE_HZ)
         yield speed(f"`{name}`, 10 s arrays", time_s(call), 10)
 
@@ -85,6 +85,7 @@ def start_up(material: Material) -> Lines:
     for name, *arguments in (
         ("analyze", talk),
         ("measure", response),
+        ("recognize", talk),
         ("compare", talk, talk),
         ("response", talk, *material.output(".wav")),
         ("match", talk, "--like", talk, *material.output(".wav")),
@@ -130,9 +131,17 @@ def folders(material: Material) -> Lines:
     )
 
     truth = material.folder / "truth.csv"
-    truth.write_text("path,t60_mid_s\n" + "".join(f"{path},0.7\n" for path in clips.iterdir()))
+    truth.write_text(
+        "path,t60_mid_s\n"
+        + "".join(f"{path},{0.5 + number % 5 / 10}\n" for number, path in enumerate(clips.iterdir()))
+    )
     taken_s = once_s(command("evaluate", truth))
     yield "`roomprint evaluate`, those clips", shown(taken_s), f"{count / taken_s:,.0f} clips a second"
+
+    taken_s = once_s(command("fit", truth, "--target", "t60_mid_s", *material.output(".json")))
+    yield "`roomprint fit`, those clips", shown(taken_s), f"{count / taken_s:,.0f} clips a second"
+    taken_s = once_s(command("recognize", few, *material.output(".jsonl")))
+    yield speed(f"`roomprint recognize`, {count // 10:,} of those clips", taken_s, count // 10 * CLIP_S)
 
     responses = material.copies(material.file("response.flac", material.response), count // 4)
     taken_s = once_s(command("measure", responses, *material.output(".jsonl")))
