@@ -21,7 +21,7 @@ def cluster_outcomes(task: Task, items: Iterable[Item], address: str) -> Iterato
     """Outcomes in input order. Dask reruns a lost worker's chunks; only a few per worker are in flight."""
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise UsageError("--scheduler needs Dask: pip install 'roomprint[cluster]'") from error
     try:

@@ -142,7 +142,10 @@ class Batch:
         """What must not change between a job and its continuation, beside the inputs' own contents."""
         if not self.output.path:
             return {}
-        folders = [*sorted(path.parent for path in shipped("").glob(f"*/{DESCRIPTION}")), *self.models]
+        folders: list[str | Path] = [
+            *sorted(path.parent for path in shipped("").glob(f"*/{DESCRIPTION}")),
+            *self.models,
+        ]
         return {
             "inputs": [self.inputs, self.shard, self.start_s, self.duration_s],
             "models": {folder.kind: folder.id for folder in map(read_folder, folders)},
