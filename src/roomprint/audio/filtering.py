@@ -20,7 +20,7 @@ def convolved(blocks: Iterable[FloatArray], taps: FloatArray) -> Iterator[FloatA
     size = 2 ** (len(taps).bit_length() + 1)
     step = size - len(taps)
     spectrum = (np.fft.rfft(taps, size)).astype(np.complex64)
-    tail = np.zeros((1, len(taps) - 1), np.float32)
+    tail: FloatArray = np.zeros((1, len(taps) - 1), np.float32)
     for block in blocks:
         for start in range(0, block.shape[1], step):
             part = block[:, start : start + step]
