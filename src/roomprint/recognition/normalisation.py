@@ -1,0 +1,28 @@
+"""Spectral normalisation from reliable cells, which undoes the colour of a room's early reflections."""
+
+import numpy as np
+
+from roomprint.arrays import BoolArray, FloatArray
+
+DIVISOR = 5  # the slides' D
+
+
+def normalisation_factors(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
+    """Per channel, the mean of its L largest reliable values, where L is a fifth of the frames.
+
+    A soft mask's cell is reliable from 0.5. A channel with no reliable cell takes after its neighbours.
+    """
+    count = max(1, len(rates) // DIVISOR)
+    reliable = rates if mask is None else rates * (mask >= 0.5)
+    largest = np.partition(reliable, -count, axis=0)[-count:]
+    found = np.count_nonzero(largest, axis=0)
+    known = np.flatnonzero(found)
+    if not len(known):
+        return np.ones(rates.shape[1], np.float32) if mask is None else normalisation_factors(rates)
+    factors = largest.sum(axis=0)[known] / found[known]
+    return np.interp(np.arange(rates.shape[1]), known, factors).astype(np.float32)
+
+
+def normalise(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
+    """The rate map with each channel divided by its factor. Without a mask every cell is reliable."""
+    return rates / normalisation_factors(rates, mask)

@@ -1,0 +1,71 @@
+"""Rules: which mask to use, how strictly, and how far to trust each stream.
+
+The values were tuned on 16 speakers that the models had not heard, in the corpus's valid rooms, and on
+its valid sentences and sounds for what must be rejected.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from roomprint.estimation.result import Analysis
+
+Mask = Literal["none", "modulation", "learned", "auto"]
+
+DRY_C50_DB = 18.0  # clearer than this, a mask removes more speech than reverberation
+HALL_T60_S = 0.95
+DOUBT = 2.5  # how much cheaper other sound becomes where the room model hears no speech
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """Penalties and costs are in the units of the weighted log likelihood."""
+
+    mask: Literal["none", "modulation", "learned"]
+    threshold: float | None = None  # the modulation mask's strictness, or the learned mask's log odds
+    spectral_weight: float = 0.2
+    cepstral_weight: float = 0.8
+    neural_weight: float = 0.0
+    word_penalty: float = 8.0
+    other_cost: float = 5.6  # per frame, of calling sound outside the vocabulary
+    switch_penalty: float = 200.0  # of passing between such sound and words
+
+
+FIXED = {
+    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9),
+    "modulation": Rule(mask="modulation"),
+    "learned": Rule(mask="learned", threshold=1.0, spectral_weight=0.25, cepstral_weight=0.75),
+}
+WITHOUT_NETWORK = {
+    "dry": FIXED["none"],
+    "room": replace(FIXED["learned"], threshold=0.5),
+    "hall": FIXED["learned"],
+}
+_NEURAL = Rule(
+    mask="learned",
+    threshold=1.0,
+    spectral_weight=0.08,
+    cepstral_weight=0.22,
+    neural_weight=1.0,
+    other_cost=0.7,
+    switch_penalty=80.0,
+)
+WITH_NETWORK = {
+    "dry": replace(_NEURAL, mask="none", spectral_weight=0.0, cepstral_weight=0.3, other_cost=1.0),
+    "room": replace(_NEURAL, threshold=0.5, spectral_weight=0.0, cepstral_weight=0.3),
+    "hall": _NEURAL,
+}
+
+
+def rule_for(room: Analysis | None, *, has_network: bool) -> Rule:
+    """The rule of `--mask auto`. An unknown room gets the one that does best over all rooms."""
+    rules = WITH_NETWORK if has_network else WITHOUT_NETWORK
+    if room is None or room.c50_mid_db is None or room.t60_mid_s is None:
+        return rules["hall"]
+    if room.c50_mid_db > DRY_C50_DB:
+        return rules["dry"]
+    return rules["hall" if room.t60_mid_s > HALL_T60_S else "room"]
+
+
+def doubting(rule: Rule) -> Rule:
+    """The rule for sound that does not seem to be speech. Clear words still come through."""
+    return replace(rule, other_cost=rule.other_cost - DOUBT)

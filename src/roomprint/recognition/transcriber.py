@@ -1,0 +1,88 @@
+"""Recognise one channel, block by block."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from roomprint.arrays import FloatArray
+from roomprint.audio import Resampler
+from roomprint.estimation.listener import Listener
+from roomprint.estimation.model import RoomModel
+from roomprint.estimation.result import Analysis
+from roomprint.estimation.verdict import verdict
+from roomprint.recognition import FRAME_RATE_HZ, RATE_HZ
+from roomprint.recognition.models import MaskModel, Recognizer
+from roomprint.recognition.rules import FIXED, Mask, Rule, doubting, rule_for
+from roomprint.recognition.scoring import Features, decode, estimate_mask, state_scores
+from roomprint.recognition.utterances import Splitter, Utterance
+from roomprint.rows import Row
+
+
+@dataclass(frozen=True)
+class Word:
+    word: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transcript(Row):
+    """The words of the vocabulary that were heard. Their times count from the start of the file."""
+
+    text: str | None = None
+    words: list[Word] | None = None
+
+
+def estimate_room(model: RoomModel, samples: FloatArray) -> Analysis:
+    """The blind estimate from one utterance."""
+    listener = Listener(model, RATE_HZ)
+    listener.push(samples)
+    return verdict(model, listener.evidence(), RATE_HZ)
+
+
+class Transcriber:
+    """Holds no more than some seconds of audio, however much it is given."""
+
+    def __init__(
+        self, rate_hz: int, mask: Mask, recognizer: Recognizer, mask_model: MaskModel, room_model: RoomModel
+    ) -> None:
+        self.mask, self.recognizer, self.mask_model, self.room_model = (
+            mask,
+            recognizer,
+            mask_model,
+            room_model,
+        )
+        self.words: list[Word] = []
+        self.heard_speech = False
+        self.evidence = 0.0  # for the words, against other sound
+        self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
+        self._room: Analysis | None = None
+
+    def push(self, block: FloatArray) -> None:
+        self._hear(self._splitter.push(self._resampler.push(block)))
+
+    def finish(self) -> None:
+        self._hear(self._splitter.push(self._resampler.finish()))
+        self._hear(self._splitter.finish())
+
+    def _hear(self, utterances: Iterable[Utterance]) -> None:
+        for utterance in utterances:
+            room = estimate_room(self.room_model, utterance.samples)
+            rule, features = self._rule(room), Features(utterance.samples)
+            scores = state_scores(
+                self.recognizer, features, estimate_mask(features, rule, self.mask_model), rule
+            )
+            found, evidence = decode(self.recognizer.hmms, scores, rule)
+            for word, span in found:
+                start_s, end_s = (
+                    utterance.start_s + frame / FRAME_RATE_HZ for frame in (span.start, span.stop)
+                )
+                self.words.append(Word(word, start_s, end_s))
+            self.heard_speech |= bool(found) or room.status != "no_speech"
+            self.evidence += evidence
+
+    def _rule(self, room: Analysis) -> Rule:
+        """An utterance that is too short to judge the room by takes the latest estimate."""
+        if room.status == "ok":
+            self._room = room
+        rule = FIXED.get(self.mask) or rule_for(self._room, has_network=self.recognizer.has_network)
+        return doubting(rule) if room.status == "no_speech" else rule

@@ -1,0 +1,1 @@
+"""Train the learned mask against a priori masks."""

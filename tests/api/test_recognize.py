@@ -1,0 +1,135 @@
+import json
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+
+import roomprint
+from roomprint.api.recognize import MASKS
+from roomprint.audio import resample, write_audio
+from roomprint.batch.inputs import read_inputs
+from roomprint.estimation.result import Analysis
+from roomprint.metrics.words import word_error_rate, word_errors
+from roomprint.models.folder import shipped
+from roomprint.recognition.rules import rule_for
+from roomprint.simulation import sounds
+from roomprint.training.reverberation import convolved
+
+
+def recognize(samples, rate_hz=16_000, **options):
+    return roomprint.recognize(samples, sample_rate=rate_hz, **options)
+
+
+@pytest.mark.parametrize("mask", MASKS)
+def test_an_unknown_voice_is_recognised_with_its_word_times(digits, mask):
+    row = roomprint.recognize(digits.path, mask=mask)
+    assert (row.status, row.text, row.channel, row.message) == ("ok", digits.text, 0, None)
+    times_s = [time_s for word in row.words for time_s in (word.start_s, word.end_s)]
+    assert times_s == sorted(times_s)
+    loud = np.flatnonzero(np.abs(digits.samples) > 0.05 * np.abs(digits.samples).max()) / 16_000
+    assert (times_s[0], times_s[-1]) == pytest.approx((loud[0], loud[-1]), abs=0.15)
+
+
+def test_masks_and_the_network_help_in_halls(digits, decaying_noise):
+    halls = [convolved(digits.samples, decaying_noise(1.1, seed=seed)) for seed in range(8)]
+    errors = {
+        mask: sum(word_errors(digits.text, recognize(x, mask=mask).text) for x in halls) for mask in MASKS
+    }
+    assert errors["auto"] <= min(errors["modulation"], errors["learned"], 8)
+    assert max(errors["modulation"], errors["learned"]) < errors["none"]
+
+
+@pytest.mark.parametrize("mask", ["modulation", "auto"])
+@pytest.mark.parametrize(("rate_hz", "gain", "dc"), [(8000, 1, 0), (44_100, 1e-4, 0), (96_000, 0.1, 0.3)])
+def test_rate_level_and_dc_do_not_matter(digits, mask, rate_hz, gain, dc):
+    assert (
+        recognize(gain * resample(digits.samples, 16_000, rate_hz) + dc, rate_hz, mask=mask).text
+        == digits.text
+    )
+
+
+def test_a_long_recording_keeps_every_word_and_its_time(digits):
+    period_s = 7.3
+    once = np.pad(digits.samples, (0, round(period_s * 16_000) - len(digits.samples)))
+    samples = resample(np.concatenate([gain * once for gain in (1, 0.1, 1) * 5]), 16_000, 44_100)
+    row, first = recognize(samples, 44_100), recognize(once).words
+    assert row.text == " ".join([digits.text] * 15)
+    assert row.words[-len(first)].start_s == pytest.approx(14 * period_s + first[0].start_s, abs=0.04)
+    stretch = recognize(samples, 44_100, start_s=3 * period_s, duration_s=period_s)
+    assert stretch.text == digits.text
+    assert stretch.words[0].start_s == pytest.approx(3 * period_s + first[0].start_s, abs=0.04)
+
+
+def test_the_channel_with_the_words_is_chosen_and_nothing_is_mixed_down(digits):
+    noise = np.random.default_rng(0).normal(size=len(digits.samples))
+    channels = np.stack([0 * noise, noise, digits.samples, -digits.samples])
+    row = recognize(channels)
+    assert (row.text, row.channel) == (digits.text, 2)
+    assert recognize(channels, channel=0).status == "no_speech"
+
+
+@pytest.mark.parametrize("mask", MASKS)
+def test_silence_noise_and_music_give_no_words(mask):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=48_000)
+    for steady in np.zeros(48_000), np.ones(10), noise:
+        row = recognize(steady, mask=mask)
+        assert (row.status, row.text, row.words) == ("no_speech", "", [])
+    for other in (
+        np.pad(noise, 8000),
+        sounds.hum(rng, 64_000),
+        sounds.notes(rng, 64_000),
+        sounds.bursts(rng, 64_000),
+    ):
+        assert recognize(other, mask=mask).text == ""
+
+
+@pytest.mark.parametrize(("mask", "most_errors"), [("modulation", 0.12), ("auto", 0.03)])
+def test_real_speakers_and_real_sentences(corpus, mask, most_errors):
+    def heard(table):
+        items = [item for item in read_inputs(corpus / table) if item.text("split") == "valid"]
+        return [item.text("text") for item in items], [
+            roomprint.recognize(i.path, mask=mask).text for i in items
+        ]
+
+    assert word_error_rate(*heard("digits.csv")) <= most_errors
+    spoken, invented = (len(" ".join(texts).split()) for texts in heard("sentences.csv"))
+    assert invented <= 0.02 * spoken
+
+
+@pytest.mark.parametrize("has_network", [True, False])
+def test_the_room_chooses_the_rule(has_network):
+    studio, hall = Analysis(t60_mid_s=0.15, c50_mid_db=35), Analysis(t60_mid_s=1.8, c50_mid_db=-1)
+    rules = [rule_for(room, has_network=has_network) for room in (studio, hall, None, Analysis())]
+    assert (rules[0].mask, rules[1].mask) == ("none", "learned")
+    assert rules[2] == rules[3]
+    assert {rule.neural_weight > 0 for rule in rules} == {has_network}
+
+
+def test_models_survive_pickling_and_damage_is_reported(digits, tmp_path):
+    models = pickle.loads(
+        pickle.dumps([roomprint.load_model(shipped(kind)) for kind in ("recognizer", "mask")])
+    )
+    assert recognize(digits.samples, model=models).text == digits.text
+    damaged = shutil.copytree(shipped("recognizer"), tmp_path / "damaged")
+    (damaged / "hmms.npz").write_bytes((damaged / "hmms.npz").read_bytes()[:999])
+    with pytest.raises(roomprint.RoomprintError, match="cannot be loaded"):
+        recognize(digits.samples, model=damaged)
+    with pytest.raises(roomprint.UsageError, match="mask must be"):
+        recognize(digits.samples, mask="best")
+
+
+def test_the_commands(cli, digits, tmp_path):
+    write_audio(tmp_path / "a.wav", digits.samples, rate_hz=16_000, overwrite=False)
+    (tmp_path / "b.wav").write_text("no audio")
+    result = cli("recognize", tmp_path, "--format", "jsonl", "--jobs", 1, "--mask", "modulation")
+    good, bad = map(json.loads, result.stdout.splitlines())
+    assert (result.exit_code, good["text"], bad["status"], bad["text"]) == (1, digits.text, "error", None)
+    assert list(good) == list(bad)
+    assert list(good["words"][0]) == ["word", "start_s", "end_s"]
+    assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
+
+    (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")
+    [score] = roomprint.evaluate(tmp_path / "truth.csv").scores
+    assert score.error == pytest.approx(1 / (len(digits.text.split()) + 1), abs=1e-3)
