@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 import roomprint
+from benchmarks import recognition
 from benchmarks.harness import command, once_s, time_s, watched
 from benchmarks.material import CLIP_S, Material
 from roomprint.audio import resample
@@ -80,11 +81,19 @@ def other_functions(material: Material) -> Lines:
 
 
 @case
+def recognize_array(material: Material) -> Lines:
+    times_s, audio_s = recognition.timings_s()
+    for name, taken_s in times_s.items():
+        yield speed(f"{name}, ten digits in a hall, one core", taken_s, audio_s)
+
+
+@case
 def start_up(material: Material) -> Lines:
     talk, response = material.recording(10), material.file("response.wav", material.response)
     for name, *arguments in (
         ("analyze", talk),
         ("measure", response),
+        ("recognize", recognition.DIGITS),
         ("recognize", talk),
         ("compare", talk, talk),
         ("response", talk, *material.output(".wav")),
