@@ -9,8 +9,8 @@ from roomprint.api.analyze import embedded
 from roomprint.api.models import Models, model_of
 from roomprint.audio import Source
 from roomprint.estimation.model import probability
-from roomprint.estimation.result import Analysis, unknown_bands
-from roomprint.rows import PerBand, Status, figure, figures
+from roomprint.estimation.result import Analysis
+from roomprint.rows import PerBand, Status, figure, figures, unknown_bands
 
 
 @dataclass(frozen=True, kw_only=True)

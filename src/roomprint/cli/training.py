@@ -33,10 +33,11 @@ seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """A `training.loop.Progress`: a bar per task on a terminal, and a line now and then in a log."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TaskID
 
     console = Console(stderr=True)
-    tasks, shown_at = {}, 0.0
+    tasks: dict[str, TaskID] = {}
+    shown_at = 0.0
 
     def show(task: str, done: int, total: int) -> None:
         nonlocal shown_at

@@ -45,15 +45,16 @@ def multiresolution(samples: FloatArray) -> FloatArray:
             .reshape(-1, ROWS, frames)
         )
 
+    medium = _band_power(spectra(samples, 256, 128), _rows(256, 2))
+    brief = _band_power(spectra(samples, 64, 32), _rows(64, 1))
     fine = spectra(samples, 1024, HOP)
     magnitude = np.abs(fine)
-    power = magnitude**2 + FLOOR
-    medium = _rows(256, 2) @ (np.abs(spectra(samples, 256, 128)) ** 2).T + FLOOR
-    brief = _rows(64, 1) @ (np.abs(spectra(samples, 64, 32)) ** 2).T + FLOOR
+    power = magnitude**2
+    power += FLOOR
 
     row_power = _rows(1024, 1) @ power.T
     colour = np.log(row_power.mean(axis=1, keepdims=True))
-    pulses = by_frame(brief)
+    pulses = np.ascontiguousarray(by_frame(brief))
     return np.concatenate(
         [
             by_frame(_relative(_rows(1024, 4) @ power.T)),
@@ -79,7 +80,8 @@ def _texture(fine: np.ndarray, magnitude: FloatArray, power: FloatArray, row_pow
         means[:, len(fine) - len(values) :] = rows @ values.T
         return means
 
-    flux = across_frames(np.abs(level[1:] - level[:-1]))
+    change = level[1:] - level[:-1]
+    flux = across_frames(np.abs(change, out=change))
     overlap = magnitude[1:] * magnitude[:-1]
     likeness = across_frames(overlap) / np.sqrt(row_power * np.roll(row_power, 1, axis=1))
     advance = fine[1:] * fine[:-1].conj()
@@ -87,7 +89,8 @@ def _texture(fine: np.ndarray, magnitude: FloatArray, power: FloatArray, row_pow
     steadiness /= across_frames(overlap[1:] * overlap[:-1]) + FLOOR**2
 
     # Early reflections leave a ripple in the long-term spectrum.
-    long_term = np.stack([level.mean(axis=0), 2 * np.log(np.sqrt(magnitude).mean(axis=0) ** 2 + FLOOR**0.5)])
+    mean = np.full(len(fine), 1 / len(fine), np.float32)
+    long_term = np.stack([mean @ level, 2 * np.log((mean @ np.sqrt(magnitude)) ** 2 + FLOOR**0.5)])
     ripple = np.abs(np.diff(long_term, n=2)) @ rows[:, 1:-1].T
     return np.stack(
         [
@@ -102,8 +105,8 @@ def _texture(fine: np.ndarray, magnitude: FloatArray, power: FloatArray, row_pow
 
 def paper(samples: FloatArray) -> FloatArray:
     """The paper's front end: 16 log-mel bands, a 4 ms window every 2 ms, standardised. `(1, 16, frames)`."""
-    power = np.abs(spectra(_standardised(samples), 64, 32)) ** 2
-    return _standardised(np.log(triangles(mel_points_hz(16, 0, RATE_HZ / 2), 64) @ power.T + FLOOR))[None]
+    bands = triangles(mel_points_hz(16, 0, RATE_HZ / 2), 64)
+    return _standardised(np.log(_band_power(spectra(_standardised(samples), 64, 32), bands)))[None]
 
 
 FRONT_ENDS: dict[str, Callable[[FloatArray], FloatArray]] = {
@@ -116,6 +119,11 @@ def _standardised(values: FloatArray) -> FloatArray:
     centred = values - values.mean()
     centred /= np.abs(centred).max() + np.float32(1e-37)  # so that squares neither overflow nor vanish
     return centred / np.sqrt(np.mean(centred**2) + np.float32(1e-12))
+
+
+def _band_power(spectrum: np.ndarray, bands: FloatArray) -> FloatArray:
+    power = np.abs(spectrum)
+    return bands @ np.square(power, out=power).T + FLOOR
 
 
 def _relative(power: FloatArray) -> FloatArray:

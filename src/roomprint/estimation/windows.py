@@ -44,7 +44,7 @@ class Windower:
         """The last window, if the recording were to end here."""
         stop = len(self._samples)
         if self._undecided:
-            stop -= np.count_nonzero(~sounding(self._samples[-self._undecided :], self.rate_hz))
+            stop -= int(np.sum(~sounding(self._samples[-self._undecided :], self.rate_hz)))
         return [self._window(self._samples[:stop], self._places[:stop])] if stop else []
 
     def _take(self, block: FloatArray) -> None:

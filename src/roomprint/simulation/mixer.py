@@ -99,7 +99,7 @@ class Mixer:
             if stop - start < FRAMES - 16:
                 dry[start:stop] = 0
         if setting.random() < 0.05:
-            other = excerpt(rng, self.talkers[rng.integers(len(self.talkers))], dry.size).reshape(dry.shape)
+            other = excerpt(rng, _pick(rng, self.talkers), dry.size).reshape(dry.shape)
             dry += other * (rng.uniform(0.2, 1) * np.sqrt(loud) / (2 * other.std() + 1e-9))
         speaking = maximum_filter1d(decibels(np.mean(dry**2, axis=1)) > decibels(loud) - 25, 2, mode="wrap")
         spectrum = fft.rfft(dry.ravel())[: len(FREQUENCIES_HZ)]
@@ -115,7 +115,7 @@ class Mixer:
         if kind < 0.22:
             noise = self._sound(np.random.default_rng(setting.integers(2**63)))
         elif kind < 0.72 and self.noises:
-            noise = excerpt(rng, self.noises[setting.integers(len(self.noises))], SCENE)
+            noise = excerpt(rng, _pick(setting, self.noises), SCENE)
         else:
             return fft.rfft(white_noise(rng, SCENE)) * _colour(setting, 3) * _slope(setting)
         spectrum = fft.rfft(noise) * _colour(setting, 4)
@@ -125,9 +125,9 @@ class Mixer:
         kind = rng.random()
         recordings = self.sounds if kind < 0.62 else self.noises if kind < 0.72 else ()
         if recordings:
-            recording = recordings[rng.integers(len(recordings))]
-            frame = rng.choice(SPEEDS)
-            return fft.irfft(fft.rfft(excerpt(rng, recording, FRAMES * frame)), SCENE)
+            return fft.irfft(
+                fft.rfft(excerpt(rng, _pick(rng, recordings), FRAMES * rng.choice(SPEEDS))), SCENE
+            )
         makers = sounds.hum, sounds.notes, sounds.bursts, white_noise
         return makers[rng.integers(len(makers))](rng, SCENE)
 
@@ -138,6 +138,10 @@ def excerpt(rng: Generator, recording: FloatArray, count: int) -> FloatArray:
         return np.resize(np.roll(recording, rng.integers(len(recording))), count)
     start = rng.integers(len(recording) - count)
     return recording[start : start + count].copy()
+
+
+def _pick(rng: Generator, recordings: Sequence[FloatArray]) -> FloatArray:
+    return recordings[int(rng.integers(len(recordings)))]
 
 
 def _unit(spectrum: Spectrum) -> Spectrum:

@@ -35,7 +35,7 @@ def made_room(rng: Generator, t60_s: float | None = None) -> FloatArray:
     proportions = np.array([1.4, 1.1, 0.65]) * rng.lognormal(0, rng.choice([0.15, 0.15, 0.6]), 3)
     size_m = proportions * (volume_m3 / proportions.prod()) ** (1 / 3)
     source_m, receiver_m = rng.uniform(0.06, 0.94, (2, 3)) * size_m
-    apart_m = np.linalg.norm(receiver_m - source_m)
+    apart_m = float(np.linalg.norm(receiver_m - source_m))
     distance_m = min(apart_m, log_uniform(rng, 0.2, 2) if rng.random() < 0.3 else log_uniform(rng, 1, 25))
     receiver_m = source_m + (receiver_m - source_m) * distance_m / apart_m
 
@@ -48,7 +48,7 @@ def made_room(rng: Generator, t60_s: float | None = None) -> FloatArray:
     field = np.sqrt(specular) * _reflections(rng, size_m, source_m, receiver_m, len(time_s))
     field += np.sqrt((1 - specular) * build_up * density) * white_noise(rng, len(time_s))
 
-    envelopes = _envelopes(rng, band_t60_s, time_s + np.float32(distance_m / SOUND_M_S))
+    envelopes = _envelopes(rng, band_t60_s, time_s + distance_m / SOUND_M_S)
     directivity_db = rng.uniform(-1, 8) * np.clip((OCTAVES + 2.5) / 5, 0, 1.2) + wander(
         rng, rng.uniform(0.3, 2)
     )

@@ -50,7 +50,7 @@ def random_colour(rng: Generator, frequencies_hz: FloatArray, spread_db: float) 
     return np.interp(frequencies_hz, knots_hz, amplitude(level_db)).astype(np.float32)
 
 
-def butterworth(ratio: FloatArray, order: float) -> FloatArray:
+def butterworth(ratio: FloatArray, order: float | np.integer) -> FloatArray:
     """Gains of a low-pass at `frequency / cutoff`, or of a high-pass at the inverse."""
     return (1 / np.sqrt(1 + np.clip(ratio, 1e-9, 1e6 ** (1 / order)) ** (2 * order))).astype(np.float32)
 

@@ -64,7 +64,8 @@ class Batches:
         Each window with speech is a group, and so are all of a recording's together.
         """
         front_end = FRONT_ENDS[self.front_end]
-        features, speaking, groups = [], [], []
+        features: list[FloatArray] = []
+        speaking, groups = [], []
         for index, recording in enumerate(recordings):
             spoken = []
             for scene in recording.scenes:

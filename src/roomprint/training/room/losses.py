@@ -90,5 +90,5 @@ def encoder_loss(
         + 0.25 * laplace
         + 0.4 * detection
         + 0.3 * cross_entropy(present, batch["present"].float())
-        + 0.012 * smooth_l1_loss(snr_db, batch["snr_db"])
+        + 0.02 * smooth_l1_loss(snr_db, batch["snr_db"])
     )

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -79,7 +80,7 @@ def _trained(
             recipe.seed,
         )
 
-    def stage(task: str, steps: int, learning_rate: float, **options: int) -> Fit:
+    def stage(task: str, steps: int, learning_rate: float, **options: Any) -> Fit:
         checkpoint = work / f"{task}.pt"
         return partial(
             fit,

@@ -82,7 +82,7 @@ class Embedded:
         """A row of each recording: any at random, or, as often, the last, which pools all of it."""
         start, stop = (
             np.searchsorted(self.recording.numpy(), recordings, side) for side in ("left", "right")
-        )  # type: ignore[call-overload]
+        )
         return np.where(
             rng.random(len(recordings)) < 0.3,
             stop - 1,
