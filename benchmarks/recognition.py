@@ -23,7 +23,7 @@ def timings_s() -> tuple[dict[str, float], float]:
     dry = resample(audio.samples[0], audio.rate_hz, RATE_HZ)
     samples = np.convolve(dry, made_room(np.random.default_rng(0), 1.5))[: len(dry)]
     pcm = (samples / np.abs(samples).max() * 16_000).astype("<i2")
-    decoder = Decoder(lm=None, loglevel="FATAL")
+    decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")  # lattice rescoring would only slow it
     decoder.add_jsgf_string("digits", GRAMMAR)
     decoder.activate_search("digits")
 
