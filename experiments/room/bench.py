@@ -1,0 +1,72 @@
+"""The benchmark's clips, analysed once, and the corpus that they were made from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+import roomprint
+from roomprint.arrays import FloatArray
+from roomprint.audio import read_audio
+from roomprint.batch.inputs import Item, read_inputs
+from roomprint.estimation.model import RoomModel
+from roomprint.rows import BANDS_HZ, MID_BANDS, RATE_HZ
+from roomprint.simulation.mixer import excerpt
+
+Table = Iterator[Sequence[object]]  # the titles, then the rows
+
+
+@dataclass(frozen=True)
+class Condition:
+    items: list[Item]
+    rows: list[roomprint.Analysis]
+
+    def estimate(self, key: str) -> FloatArray:
+        return np.array([getattr(row, key) for row in self.rows], float)
+
+    def truth(self, key: str) -> FloatArray:
+        return np.array([labels(item, key) for item in self.items])
+
+    def column(self, name: str) -> list[str | None]:
+        return [item.text(name) for item in self.items]
+
+
+@dataclass(frozen=True)
+class Bench:
+    clips: Path
+    corpus: Path
+    split: str
+    model: RoomModel
+    _conditions: dict[str, Condition] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Condition:
+        if name not in self._conditions:
+            manifest = self.clips / name / "truth.csv"
+            rows = roomprint.analyze_many(manifest, model=self.model, embedding=True)
+            self._conditions[name] = Condition(list(read_inputs(manifest)), list(rows))
+        return self._conditions[name]
+
+    def table(self, name: str) -> list[Item]:
+        return [item for item in read_inputs(self.corpus / f"{name}.csv") if item.text("split") == self.split]
+
+    def responses(self, condition: str) -> list[Path]:
+        return [self.corpus / str(path) for path in self[condition].column("response")]
+
+    def analyze(self, samples: FloatArray) -> roomprint.Analysis:
+        return roomprint.analyze(samples, sample_rate=RATE_HZ, model=self.model)
+
+
+def labels(item: Item, key: str) -> FloatArray:
+    """A row's truth per band, or its mean over the mid bands for a key such as `t60_mid_s`."""
+    bands = np.array([item.number(f"{key.replace('_mid', '')}_{band}") for band in BANDS_HZ], float)
+    return bands[MID_BANDS].mean() if "_mid" in key else bands
+
+
+def samples_of(path: str | Path) -> FloatArray:
+    return read_audio(path).samples[0]
+
+
+def spoken(rng: np.random.Generator, talker: FloatArray, response: FloatArray, seconds: float) -> FloatArray:
+    return fftconvolve(excerpt(rng, talker, int(seconds * RATE_HZ) + len(response) - 1), response, "valid")
