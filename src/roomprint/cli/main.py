@@ -19,6 +19,7 @@ COMMANDS = {
     "response": ("response:response", "An audible impulse response, estimated from speech."),
     "match": ("response:match", "Put dry audio into the room of another recording."),
     "recognize": ("recognize:recognize", "Recognise connected words in reverberant speech."),
+    "enhance": ("enhance:enhance", "Suppress late reverberation, for listeners and recognisers."),
     "evaluate": ("evaluate:evaluate", "Score roomprint on a manifest with truth columns."),
     "fit": ("fit:fit", "Fit a head for your own label on the frozen embedding."),
     "serve": ("serve:serve", "A local page: drop a file or record, and see the report."),

@@ -13,7 +13,7 @@ from roomprint.errors import RoomprintError
 FORMAT_VERSION = 1
 DESCRIPTION = "model.json"
 
-Kind = Literal["room", "recognizer", "mask"]
+Kind = Literal["room", "recognizer", "mask", "enhancer"]
 
 
 @dataclass(frozen=True)

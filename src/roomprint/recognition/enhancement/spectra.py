@@ -1,0 +1,44 @@
+"""The short-time Fourier transform, its exact inverse, and the bands that the networks work in."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft
+
+from roomprint.arrays import FloatArray
+from roomprint.rows import RATE_HZ
+
+Spectrum = NDArray[np.complex64]
+
+HOP = 256
+HOP_S = HOP / RATE_HZ
+BINS = HOP + 1
+BANDS = 96
+SINGLE_BINS = 40  # up to 1.25 kHz each bin is a band, so that harmonics stay apart
+WINDOW = np.sin(np.pi * (np.arange(2 * HOP) + 0.5) / (2 * HOP)).astype(np.float32)
+
+_CENTRES = np.append(np.arange(SINGLE_BINS), np.geomspace(SINGLE_BINS, HOP, BANDS - SINGLE_BINS))
+TO_BINS = np.stack(
+    [np.interp(np.arange(BINS), _CENTRES, band) for band in np.eye(BANDS)], 1, dtype=np.float32
+)
+"""`(bins, bands)`: interpolates a value per band. Its transpose sums bins into overlapping triangles."""
+
+
+def to_spectrum(samples: FloatArray) -> Spectrum:
+    """Frame `t` is centred on sample `t * HOP`, and every sample lies in two frames."""
+    padded = np.pad(samples, (HOP, HOP + -len(samples) % HOP))
+    return np.ascontiguousarray(fft.rfft(sliding_window_view(padded, 2 * HOP)[::HOP] * WINDOW).T)
+
+
+def to_samples(spectrum: Spectrum, count: int) -> FloatArray:
+    frames = fft.irfft(spectrum.T) * WINDOW
+    return (frames[:-1, HOP:] + frames[1:, :HOP]).ravel()[:count]
+
+
+def power(spectrum: Spectrum) -> FloatArray:
+    return np.abs(spectrum) ** 2
+
+
+def band_power(spectrum: Spectrum) -> FloatArray:
+    """`(bands, frames)`."""
+    return TO_BINS.T @ power(spectrum)
