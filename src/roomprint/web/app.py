@@ -17,9 +17,9 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-import roomprint
 from roomprint.acoustics.sofa import is_sofa
 from roomprint.api.analyze import analyze
+from roomprint.api.enhance import enhance
 from roomprint.api.measure import measure_decays
 from roomprint.api.models import Models
 from roomprint.api.report import speech_report
@@ -106,5 +106,6 @@ def _enhanced(upload: Upload) -> Response:
     audio = read_audio(upload.audio, duration_s=LONGEST_ENHANCED_S + 1)
     if audio.samples.shape[1] > LONGEST_ENHANCED_S * audio.rate_hz:
         raise RoomprintError("the page enhances up to five minutes; `roomprint enhance` takes any length")
-    sound = roomprint.enhance(audio.samples, sample_rate=audio.rate_hz, model=upload.model)
-    return Response(float_wav(sound.samples, sound.rate_hz), media_type="audio/wav")
+    sound = enhance(audio.samples, sample_rate=audio.rate_hz, model=upload.model)
+    assert sound.samples is not None
+    return Response(float_wav(sound.samples, audio.rate_hz), media_type="audio/wav")
