@@ -39,7 +39,7 @@ def material_option(name: str, text: str, *, required: bool = False) -> options.
 @click.option(
     "--learning-rate",
     type=click.FloatRange(0, 1, min_open=True),
-    help="[default: 0.002; with --init, 0.0005]",
+    help="[default: 0.0014; with --init, 0.0005]",
 )
 @click.option(
     "--architecture",
@@ -84,7 +84,7 @@ def train_room(
         architecture=replace(chosen, dimensions=dimensions or chosen.dimensions, bits=bits),
         steps=steps,
         rooms=rooms or min(max(steps, 100), 40_000),
-        learning_rate=learning_rate or (5e-4 if init else 2e-3),
+        learning_rate=learning_rate or (5e-4 if init else Recipe.learning_rate),
         figure_weight=0.0 if architecture == "paper" else 1.0,
         seed=seed,
         init=shipped("room") if init == Path("shipped") else init,

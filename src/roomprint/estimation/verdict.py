@@ -6,21 +6,23 @@ from roomprint.arrays import BoolArray, FloatArray
 from roomprint.estimation import targets
 from roomprint.estimation.bandwidth import BAND_NEEDS_HZ, bandwidth_hz
 from roomprint.estimation.evidence import Evidence
-from roomprint.estimation.intervals import ONE_WINDOW_S
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.rows import MID_BANDS, PerBand, figure, figures
 
 LEAST_SOUND_S = 0.9
 LEAST_SPEECH_S = 0.4
+SURE_LOG_ODDS = 6.0
 
 NO_SPEECH = "no speech was found; for an impulse response, a clap or a balloon pop, use `roomprint measure`"
 TOO_SHORT = "there is too little speech: an estimate needs a second or more"
 
 
 def holds_speech(evidence: Evidence) -> bool:
-    """The more sound there is, the surer its best window must be: an hour of music has many tries."""
-    return evidence.speech_log_odds > np.log(max(1, evidence.sound_s / ONE_WINDOW_S))
+    """The fewer windows sound like speech, the surer the best must be: an hour of music has many tries."""
+    if not evidence.heard_s:
+        return False
+    return evidence.speech_log_odds > min(1.5 * np.log(evidence.sound_s / evidence.heard_s), SURE_LOG_ODDS)
 
 
 def verdict(model: RoomModel, evidence: Evidence, rate_hz: int) -> Analysis:

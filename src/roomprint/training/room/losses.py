@@ -13,6 +13,7 @@ from roomprint.training.room.heads import ERROR
 from roomprint.training.room.network import RoomNetwork
 
 KL_WEIGHT = 0.05
+T60_WEIGHT = 2.0  # against the other figures, which are easier to learn
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
@@ -27,7 +28,7 @@ def figure_loss(estimate: Tensor, truth: Tensor, weights: Tensor | float = 1.0) 
     """
     error = (estimate - truth.nan_to_num()) / ERROR.to(truth)
     weights = weights * truth.isfinite()
-    weights[:, targets.LOG_T60] *= (0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)).exp().clamp(0.5, 2)
+    weights[:, targets.LOG_T60] *= T60_WEIGHT * (0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)).exp().clamp(0.5, 2)
     return masked_mean(smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none"), weights)
 
 
@@ -86,7 +87,7 @@ def encoder_loss(
     laplace = masked_mean(error.nan_to_num() / log_error.exp() + log_error, error.isfinite())
     return (
         (latent - true_latent).square().mean()
-        + figure_loss(estimate, truth, batch["pooling"].sum(1, keepdim=True).sqrt())
+        + 2 * figure_loss(estimate, truth, batch["pooling"].sum(1, keepdim=True).sqrt())
         + 0.25 * laplace
         + 0.4 * detection
         + 0.3 * cross_entropy(present, batch["present"].float())

@@ -28,7 +28,7 @@ class Recipe:
     architecture: Architecture = field(default_factory=Architecture)
     steps: int = 20_000
     rooms: int = 30_000
-    learning_rate: float = 2e-3
+    learning_rate: float = 1.4e-3
     figure_weight: float = 1.0  # 0 is the paper's: stages I and II know nothing of T60 or C50
     seed: int = 0
     init: Path | None = None  # a model to start from; it keeps its architecture and its latent space
