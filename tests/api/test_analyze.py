@@ -263,6 +263,10 @@ def test_live_blocks_give_what_analyze_gives(speech, expected, block):
         if start == 100_000:
             assert live.estimate() == analyze(speech[: start + block])
     assert live.estimate() == expected
+    live.push(np.full((400, 1), np.nan))
+    assert (live.estimate().t60_s, live.estimate().flags) == (expected.t60_s, ["damaged"])
+    with pytest.raises(roomprint.UsageError, match="one channel"):
+        live.push(np.zeros((2, 100)))
     live.reset()
     assert live.estimate().duration_s == 0
 

@@ -80,3 +80,9 @@ def test_a_useless_truth_file_is_refused(tmp_path, text, cause):
     (tmp_path / "truth.csv").write_text(text)
     with pytest.raises(roomprint.RoomprintError, match=cause):
         roomprint.evaluate(tmp_path / "truth.csv")
+
+
+def test_an_impossible_truth_is_refused(tmp_path):
+    (tmp_path / "truth.csv").write_text("path,t60_mid_s\na.wav,0.5\nb.wav,650\n")
+    with pytest.raises(roomprint.RoomprintError, match="3: t60_mid_s must lie between"):
+        roomprint.evaluate(tmp_path / "truth.csv")

@@ -11,8 +11,10 @@ from roomprint.estimation.intervals import Calibration
 from roomprint.models.folder import shipped, write_folder
 from roomprint.simulation.rooms import made_room
 from roomprint.training.room.autoencoder import quantised
+from roomprint.training.room.calibration import COVERAGE, calibrate
 from roomprint.training.room.material import Sources, load_material
 from roomprint.training.room.network import RoomNetwork
+from roomprint.training.room.stages import Embedded
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +81,29 @@ def test_fine_tuning_keeps_the_latent_space_and_most_of_the_skill(cli, material,
     before, after = (
         roomprint.analyze(spoken_in()[0], sample_rate=16_000, model=m) for m in (None, tmp_path / "m")
     )
+    here, there = (spoken_in(t60_s)[0] for t60_s in (0.3, 1.5))
+    assert roomprint.compare(here, there, sample_rate=16_000, model=tmp_path / "m").probability < 0.05
     assert after.t60_mid_s == pytest.approx(before.t60_mid_s, rel=0.1)
+
+
+def test_swapped_material_is_refused(cli, material, tmp_path):
+    swapped = "--responses", material / "speech", "--speech", material / "rooms"
+    result = cli("train", "room", *swapped, "-o", tmp_path / "m")
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert "not impulse responses" in result.stderr
+
+
+def test_enough_held_out_rooms_calibrate_the_intervals():
+    torch.manual_seed(0)
+    network, count = RoomNetwork.load(), 4000
+    latent, seconds = torch.randn(count, 64), torch.tensor([4.096, 32.8]).repeat(count // 2)
+    truth = network.regressor(latent).detach() + 2 * torch.rand(count, 19) - 1
+    recording = torch.arange(count) // 2
+    found = calibrate(
+        network, Embedded(latent, torch.zeros(count, 16), truth, seconds, seconds, recording // 2, recording)
+    )
+    assert [*found.t60_factors, *found.c50_factors] == pytest.approx([COVERAGE] * 4, abs=0.02)
+    assert abs(found.odds_scale) < 0.02  # these latents say nothing of the room
 
 
 def test_the_papers_setting_trains(cli, material, tmp_path):

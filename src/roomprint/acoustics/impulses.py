@@ -14,6 +14,7 @@ from roomprint.acoustics.decay import block_energies, decay_curve, prepared
 from roomprint.acoustics.decay_time import decay_time
 from roomprint.arrays import FloatArray, decibels
 
+LONGEST_RESPONSE_S = 60
 FRAME_S = 0.005
 QUIET_FRAMES = 10
 BUILD_UP_FRAMES = 30

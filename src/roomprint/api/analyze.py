@@ -20,7 +20,8 @@ from roomprint.estimation.result import Analysis
 from roomprint.estimation.timeline import Timeline
 from roomprint.estimation.verdict import verdict
 
-Heads = Sequence[Head | str | os.PathLike[str]]
+OneHead = Head | str | os.PathLike[str]
+Heads = OneHead | Sequence[OneHead]
 
 
 def analyze(
@@ -117,6 +118,8 @@ def embed(
 def embedded(source: Source | Analysis, *, sample_rate: float | None, model: RoomModel) -> Analysis:
     """A row with `model`'s embedding, for the functions that take either a recording or such a row."""
     if not isinstance(source, Analysis):
+        if is_array(source) and sample_rate is None:
+            raise UsageError("an array needs sample_rate=; for an embedding, pass its row from analyze")
         return analyze(
             source, sample_rate=sample_rate if is_array(source) else None, model=model, embedding=True
         )
@@ -143,15 +146,13 @@ class StreamingEstimator:
         self._flags: dict[str, None] = {}
 
     def push(self, block: ArrayLike) -> None:
-        if not np.size(block):
-            return
-        audio = read_audio(
-            np.ravel(block) if np.size(block) in np.shape(block) else block, sample_rate=self.rate_hz
-        )
-        if len(audio.samples) > 1:
-            raise UsageError("a streaming estimator takes one channel; make one for each")
+        """Take an array of one channel's samples, float or integer."""
+        if np.size(block) not in np.shape(block):
+            raise UsageError("push takes an array of one channel; make an estimator for each channel")
+        # The leading zero makes a block that is empty or all NaN readable, as it is within a recording.
+        audio = read_audio(np.insert(np.ravel(block), 0, 0), sample_rate=self.rate_hz)
         self._flags |= dict.fromkeys(audio.flags)
-        self._listener.push(audio.samples[0])
+        self._listener.push(audio.samples[0, 1:])
 
     def estimate(self) -> Analysis:
         """What `analyze` gives for all that was pushed."""
@@ -173,7 +174,8 @@ class _Reporter:
     def __init__(self, model: Models, embedding: bool, heads: Heads) -> None:
         self.model: RoomModel = model_of("room", model)
         self.embedding = embedding
-        self.heads = [head if isinstance(head, Head) else Head.load(head) for head in heads]
+        listed = [heads] if isinstance(heads, Head | str | os.PathLike) else heads
+        self.heads = [head if isinstance(head, Head) else Head.load(head) for head in listed]
         for head in self.heads:
             head.check_fits(self.model)
         if len({head.name for head in self.heads}) < len(self.heads):
@@ -198,6 +200,8 @@ class _Reporter:
 def _channels(stream: AudioStream, channel: int | None) -> Sequence[int]:
     if channel is None:
         return range(stream.channels)
+    if isinstance(channel, str):
+        raise UsageError("channel= takes a number; for a row per channel, use analyze_channels")
     if channel not in range(stream.channels):
         raise RoomprintError(
             f"{stream.path or 'the input'}: there is no channel {channel}; "

@@ -27,6 +27,7 @@ MID_OF = {"t60_mid_s": "t60_s", "c50_mid_db": "c50_db"}
 SINGLE = (*MID_OF, "c50_broadband_db", "drr_db", "sti", "snr_db")
 # The first of these columns that every row fills names the clips that err together.
 GROUP_COLUMNS = ("room", "speaker")
+POSSIBLE = {"t60_s": (0, 60), "t60_mid_s": (0, 60), "sti": (0, 1)}  # so that milliseconds are caught
 DIGITS = 4
 
 
@@ -117,6 +118,10 @@ def _references(items: list[Item]) -> dict[str, FloatArray]:
         name: np.array([list(map(item.number, names)) for item in items], float)
         for name, names in columns.items()
     }
+    for name, (low, high) in POSSIBLE.items():
+        for item, values in zip(items, found[name], strict=True):
+            if ((values < low) | (values > high)).any():
+                raise RoomprintError(f"{item.origin}: {name} must lie between {low} and {high}")
     for mid, per_band in MID_OF.items():
         derived = found[per_band][:, MID_BANDS].mean(axis=1, keepdims=True)
         found[mid] = np.where(np.isnan(found[mid]), derived, found[mid])

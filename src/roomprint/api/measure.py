@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from roomprint.acoustics.bands import OCTAVES, THIRDS, Bands
-from roomprint.acoustics.impulses import WEAKEST_DB, find_impulses
+from roomprint.acoustics.impulses import LONGEST_RESPONSE_S, WEAKEST_DB, find_impulses
 from roomprint.acoustics.measurement import MeasuredDecay, Measurement, measure_response
 from roomprint.acoustics.onset import find_onset
 from roomprint.acoustics.sofa import is_sofa, read_sofa
@@ -19,7 +19,6 @@ from roomprint.errors import RoomprintError, UsageError
 __all__ = ["BANDS", "Measurement", "measure", "measure_decays"]
 
 BANDS = {"octave": OCTAVES, "third": THIRDS}
-LONGEST_RESPONSE_S = 60
 LONGEST_DELAY_S = 5
 """A file whose only impulse comes this early, and that holds nothing else, is a response."""
 CONTEXT_S, TAIL_S = 5, 30

@@ -61,6 +61,8 @@ def fit(
     )
     click.echo(grid(["", title], scores, left=1))
     click.echo(f"\nSaved {output}. Use it with: roomprint analyze INPUT --head {output}", err=True)
+    if result.error >= result.constant_error:
+        click.echo("This head does no better than the constant guess, so it is of no use yet.", err=True)
     if result.skipped:
         click.echo(f"{result.skipped:,} rows had no label or no speech.", err=True)
     if result.failed:

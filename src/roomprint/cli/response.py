@@ -70,5 +70,6 @@ def _announce(sound: Sound, room: Analysis) -> None:
     click.echo(printable(f"Wrote {sound.output}: a room of {figures}."), err=True)
     if "narrowband" in room.flags:
         click.echo("The recording lacks some bands; there the room is a guess from the others.", err=True)
-    for message in dict.fromkeys(filter(None, [room.message, sound.message])):
-        click.echo(printable(message), err=True)
+    for row in {room.path: room, sound.path: sound}.values():
+        if note := row.message or "the audio is clipped" * ("clipped" in row.flags):
+            click.echo(printable(f"{row.path}: {note}"), err=True)

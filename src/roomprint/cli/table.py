@@ -104,7 +104,7 @@ def _cause(row: Row) -> str:
 
 
 def _name(row: Row, item: Item, siblings: Sequence[Row]) -> str:
-    parts = [f"{row.id}: {row.path}" if row.id else row.path or item.origin]
+    parts = [f"{row.id}: {row.path or item.origin}" if row.id else row.path or item.origin]
     if row.channel or (row.channel == 0 and siblings[-1].channel):
         parts.append(f"channel {row.channel}")
     if (

@@ -90,7 +90,7 @@ def train_room(
         init=shipped("room") if init == Path("shipped") else init,
     )
     with training.progress_bars() as progress:
-        model = train_room(
+        outcome = train_room(
             Sources(responses, speech, noise, sounds),
             recipe,
             output,
@@ -99,4 +99,13 @@ def train_room(
             jobs=jobs or os.cpu_count() or 1,
             progress=progress,
         )
-    click.echo(f"Wrote {model.id}. Use it with: roomprint analyze INPUT --model {output}", err=True)
+    click.echo(
+        f"Held out: responses {outcome.held_out_responses}, talkers {outcome.held_out_talkers}. "
+        f"Mean errors there, with degradations: T60 {outcome.t60_error_s:.3f} s, "
+        f"C50 {outcome.c50_error_db:.1f} dB."
+    )
+    if not outcome.calibrated:
+        click.echo(
+            "Too few rooms were held out to calibrate on: the intervals and odds may be off.", err=True
+        )
+    click.echo(f"Wrote {outcome.model.id}. Use it with: roomprint analyze INPUT --model {output}", err=True)

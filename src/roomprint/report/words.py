@@ -37,7 +37,7 @@ LEGEND = (
 
 
 def rating(sti: float | None) -> str:
-    return UNKNOWN if sti is None else STI_RATINGS[bisect(STI_STEPS, sti)]
+    return UNKNOWN if sti is None else STI_RATINGS[bisect(STI_STEPS, round(sti, 2))]
 
 
 def for_speech(t60_mid_s: float | None, sti: float | None) -> str:

@@ -1,5 +1,6 @@
 """The bank: responses with their measured figures and spectrograms, made once per run."""
 
+import signal
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -58,7 +59,7 @@ def made_bank(
     paths = [folder / f"bank-{start}.npz" for start in range(0, size, SHARD)]
     if missing := [index for index, path in enumerate(paths) if not path.exists()]:
         write = partial(_write_shard, [Measured.of(r) for r in responses], shares, size, grid, seed, paths)
-        with Pool(jobs) as pool:
+        with Pool(jobs, signal.signal, (signal.SIGTERM, signal.SIG_DFL)) as pool:  # the pool ends by SIGTERM
             for done, _ in enumerate(pool.imap_unordered(write, missing), len(paths) - len(missing) + 1):
                 progress("Making rooms", min(done * SHARD, size), size)
     shards = [dict(np.load(path)) for path in paths]

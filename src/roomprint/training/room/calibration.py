@@ -12,12 +12,20 @@ from roomprint.training.room.stages import Embedded
 # Held-out rooms come from the same collections as the training rooms, and users' rooms do not.
 # Covering this share of them leaves a margin for a 90 % interval elsewhere.
 COVERAGE = 0.915
+FEWEST_TO_CALIBRATE = 20  # responses
+
+
+@torch.no_grad()
+def mean_errors(network: RoomNetwork, valid: Embedded) -> tuple[float, float]:
+    """Of T60 in seconds, and of C50 in dB, over all bands."""
+    estimate, truth = network.regressor(valid.latent), valid.truth
+    t60_s, c50_db = (estimate.exp() - truth.exp())[:, targets.LOG_T60], (estimate - truth)[:, targets.C50]
+    return float(t60_s.abs().nanmean()), float(c50_db.abs().nanmean())
 
 
 @torch.no_grad()
 def calibrate(network: RoomNetwork, valid: Embedded) -> Calibration:
     """Split conformal factors for the intervals, and Platt scaling for the odds."""
-    network.cpu()
     errors = (network.regressor(valid.latent) - valid.truth)[:, : targets.WITH_INTERVAL].abs()
     ratios = (errors / valid.log_error.exp()).numpy()
     heard_s = valid.heard_s.numpy()

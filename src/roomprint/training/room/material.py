@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from roomprint.acoustics.impulses import LONGEST_RESPONSE_S, find_impulses
 from roomprint.arrays import BoolArray, FloatArray
 from roomprint.audio import read_audio, resample
 from roomprint.batch.inputs import Item, read_inputs
@@ -49,6 +50,9 @@ def load_material(sources: Sources, split: str) -> Material:
             raise RoomprintError(
                 f"no {name} are left for the {split} split: give at least two, or fill the `split` column"
             )
+    responses = [_response(item) for items in rooms for item in items]
+    if 2 * sum(len(find_impulses(response, RATE_HZ)) == 1 for response in responses) < len(responses):
+        raise RoomprintError(f"most of the responses, from {rooms[0][0].path} on, are not impulse responses")
     voices = [np.concatenate([_level(_load(item)) for item in items]) for items in talkers]
     seconds = np.array([len(voice) / RATE_HZ for voice in voices])
     weights = np.minimum(seconds, np.sqrt(seconds * FULL_SHARE_S))
@@ -57,7 +61,7 @@ def load_material(sources: Sources, split: str) -> Material:
         for paths in (sources.noise, sources.sounds)
     )
     return Material(
-        [_load(item) for items in rooms for item in items],
+        responses,
         _response_shares(rooms),
         Mixer(voices, noises, sounds),
         weights / weights.sum(),
@@ -106,6 +110,13 @@ def _load(item: Item) -> FloatArray:
     if not audio.samples.any():
         raise RoomprintError(f"{item.path}: there is nothing but silence to train on")
     return resample(audio.samples[audio.samples.std(axis=1).argmax()], audio.rate_hz, RATE_HZ)
+
+
+def _response(item: Item) -> FloatArray:
+    samples = _load(item)
+    if len(samples) > LONGEST_RESPONSE_S * RATE_HZ:
+        raise RoomprintError(f"{item.path}: a response may last {LONGEST_RESPONSE_S} s at most")
+    return samples
 
 
 def _level(samples: FloatArray) -> FloatArray:

@@ -8,16 +8,15 @@ from typing import Any
 import torch
 
 from roomprint.estimation.architecture import Architecture
-from roomprint.estimation.intervals import Calibration
 from roomprint.estimation.spectrogram import GRIDS
-from roomprint.models.folder import ModelFolder, write_folder
+from roomprint.models.folder import ModelFolder, read_folder, shipped, write_folder
 from roomprint.training.loop import Progress, best_device, fit, quietly
 from roomprint.training.room.bank import Bank, made_bank
 from roomprint.training.room.batches import Batches
-from roomprint.training.room.calibration import calibrate
+from roomprint.training.room.calibration import FEWEST_TO_CALIBRATE, calibrate, mean_errors
 from roomprint.training.room.material import Material, Sources, load_material
 from roomprint.training.room.network import RoomNetwork
-from roomprint.training.room.stages import Fit, embedded, stage_one, stage_three, stage_two
+from roomprint.training.room.stages import Embedded, Fit, embedded, stage_one, stage_three, stage_two
 from roomprint.training.workspace import workspace
 
 
@@ -34,6 +33,18 @@ class Recipe:
     init: Path | None = None  # a model to start from; it keeps its architecture and its latent space
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """The model, and its mean absolute errors on held-out rooms and talkers, degradations included."""
+
+    model: ModelFolder
+    held_out_responses: int
+    held_out_talkers: int
+    t60_error_s: float
+    c50_error_db: float
+    calibrated: bool  # else too little was held out, and the starting model's calibration is kept
+
+
 def train_room(
     sources: Sources,
     recipe: Recipe,
@@ -43,84 +54,76 @@ def train_room(
     overwrite: bool = False,
     jobs: int = 1,
     progress: Progress = quietly,
-) -> ModelFolder:
+) -> Outcome:
     """Train a room model and write it to the folder `output`."""
     with workspace(output, asdict(sources) | asdict(recipe), resume=resume, overwrite=overwrite) as work:
-        network, calibration = _trained(sources, recipe, work, jobs, progress)
-        settings = {"architecture": asdict(network.architecture), "calibration": asdict(calibration)}
-        return write_folder(output, "room", settings, network.files())
+        run = _Run(recipe, work, jobs, progress)
+        material, held_out = load_material(sources, "train"), load_material(sources, "valid")
+        run.train(material)
+        valid = run.validate(held_out)
 
-
-def _trained(
-    sources: Sources, recipe: Recipe, work: Path, jobs: int, progress: Progress
-) -> tuple[RoomNetwork, Calibration]:
-    torch.manual_seed(recipe.seed)
-    network = RoomNetwork.load(recipe.init) if recipe.init else RoomNetwork(recipe.architecture)
-    grid = GRIDS[network.architecture.grid]
-    material, held_out = load_material(sources, "train"), load_material(sources, "valid")
-    bank = made_bank(
-        material.responses,
-        material.response_shares,
-        size=recipe.rooms,
-        grid=grid,
-        seed=recipe.seed,
-        folder=work,
-        jobs=jobs,
-        progress=progress,
+        calibrated = len(held_out.responses) >= FEWEST_TO_CALIBRATE
+        inherited = read_folder(recipe.init or shipped("room")).settings["calibration"]
+        settings = {
+            "architecture": asdict(run.network.architecture),
+            "calibration": asdict(calibrate(run.network, valid)) if calibrated else inherited,
+        }
+        model = write_folder(output, "room", settings, run.network.files())
+    return Outcome(
+        model,
+        len(held_out.responses),
+        len(held_out.mixer.talkers),
+        *mean_errors(run.network, valid),
+        calibrated,
     )
-    network.to(best_device())
 
-    def batches(bank: Bank, material: Material) -> Batches:
-        return Batches(
-            bank,
-            material.mixer,
-            material.talker_shares,
-            material.roomy,
-            network.architecture.front_end,
-            recipe.seed,
-        )
 
-    def stage(task: str, steps: int, learning_rate: float, **options: Any) -> Fit:
-        checkpoint = work / f"{task}.pt"
-        return partial(
-            fit,
-            task=task,
-            steps=steps,
-            learning_rate=learning_rate,
-            checkpoint=checkpoint,
-            progress=progress,
-            **options,
-        )
+class _Run:
+    def __init__(self, recipe: Recipe, work: Path, jobs: int, progress: Progress) -> None:
+        self.recipe, self.work, self.jobs, self.progress = recipe, work, jobs, progress
+        torch.manual_seed(recipe.seed)
+        self.network = RoomNetwork.load(recipe.init) if recipe.init else RoomNetwork(recipe.architecture)
+        self.grid = GRIDS[self.network.architecture.grid]
 
-    rate, weight = recipe.learning_rate, recipe.figure_weight
-    if not recipe.init:
-        stage_one(
-            network,
-            bank,
-            stage("Stage I", min(3 * recipe.steps, 6000), 3e-3),
-            figure_weight=weight,
+    def train(self, material: Material) -> None:
+        recipe, network = self.recipe, self.network
+        steps, rate, weight = recipe.steps, recipe.learning_rate, recipe.figure_weight
+        bank = made_bank(
+            material.responses,
+            material.response_shares,
+            size=recipe.rooms,
+            grid=self.grid,
             seed=recipe.seed,
+            folder=self.work,
+            jobs=self.jobs,
+            progress=self.progress,
         )
-    stage_two(
-        network,
-        batches(bank, material),
-        stage("Stage II", recipe.steps, rate, workers=jobs - 1, echo=True),
-        figure_weight=weight,
-    )
-    data = embedded(network, batches(bank, material), 8 + recipe.steps // 6, "Embedding", progress)
-    light_steps = min(recipe.steps, 1500)
-    stage_three(
-        network,
-        data,
-        stage("Stage III", light_steps, rate / 40),
-        stage("Comparer", light_steps, rate),
-        seed=recipe.seed,
-    )
-    valid = embedded(
-        network,
-        batches(Bank.of(held_out.responses, grid), held_out),
-        8 + min(recipe.steps // 10, 700),
-        "Calibrating",
-        progress,
-    )
-    return network, calibrate(network, valid)
+        batches = self._batches(bank, material)
+        network.to(best_device())
+
+        if not recipe.init:
+            first = self._fit("Stage I", min(3 * steps, 6000), 3e-3)
+            stage_one(network, bank, first, figure_weight=weight, seed=recipe.seed)
+        second = self._fit("Stage II", steps, rate, workers=self.jobs - 1, echo=True)
+        stage_two(network, batches, second, figure_weight=weight)
+
+        data = embedded(network, batches, 8 + steps // 6, "Embedding", self.progress)
+        regressor = self._fit("Stage III", min(steps, 1500), rate / 40)
+        comparer = self._fit("Comparer", min(steps, 1500), rate / 40 if recipe.init else rate)
+        stage_three(network, data, regressor, comparer, seed=recipe.seed)
+
+    def validate(self, held_out: Material) -> Embedded:
+        batches = self._batches(Bank.of(held_out.responses, self.grid), held_out)
+        valid = embedded(self.network, batches, min(15 * len(batches.bank), 700), "Validating", self.progress)
+        self.network.cpu()
+        return valid
+
+    def _batches(self, bank: Bank, material: Material) -> Batches:
+        front_end = self.network.architecture.front_end
+        return Batches(
+            bank, material.mixer, material.talker_shares, material.roomy, front_end, self.recipe.seed
+        )
+
+    def _fit(self, task: str, steps: int, learning_rate: float, **options: Any) -> Fit:
+        options |= {"checkpoint": self.work / f"{task}.pt", "progress": self.progress}
+        return partial(fit, task=task, steps=steps, learning_rate=learning_rate, **options)
