@@ -40,19 +40,12 @@ WITHOUT_NETWORK = {
     "room": replace(FIXED["learned"], threshold=0.5),
     "hall": FIXED["learned"],
 }
-_NEURAL = Rule(
-    mask="learned",
-    threshold=1.0,
-    spectral_weight=0.08,
-    cepstral_weight=0.22,
-    neural_weight=1.0,
-    other_cost=0.7,
-    switch_penalty=80.0,
-)
+# Beside the network, the spectral stream costs a third of the time and saves no errors.
+_NEURAL = {"spectral_weight": 0.0, "cepstral_weight": 0.15, "neural_weight": 1.0, "switch_penalty": 80.0}
 WITH_NETWORK = {
-    "dry": replace(_NEURAL, mask="none", spectral_weight=0.0, cepstral_weight=0.3, other_cost=1.0),
-    "room": replace(_NEURAL, threshold=0.5, spectral_weight=0.0, cepstral_weight=0.3),
-    "hall": _NEURAL,
+    "dry": Rule(mask="none", other_cost=0.3, **_NEURAL),
+    "room": Rule(mask="learned", threshold=0.5, other_cost=0.2, **_NEURAL),
+    "hall": Rule(mask="learned", threshold=1.0, other_cost=0.2, **_NEURAL),
 }
 
 
