@@ -88,6 +88,28 @@ def recognize_array(material: Material) -> Lines:
 
 
 @case
+def enhance_array(material: Material) -> Lines:
+    from benchmarks.peers import nara_wpe
+
+    talk = material.speech(12)
+    own_s = time_s(lambda: roomprint.enhance(talk, sample_rate=RATE_HZ))
+    yield speed("`enhance`, a 12 s array, one core", own_s, 12)
+    peer_s = time_s(lambda: nara_wpe(talk))
+    yield "`nara_wpe`, the same array", shown(peer_s), f"{peer_s / own_s:.1f} times as long"
+    full_band = resample(talk, RATE_HZ, 48_000)
+    taken_s = time_s(lambda: roomprint.enhance(full_band, sample_rate=48_000))
+    yield speed("`enhance`, that speech at 48 kHz", taken_s, 12)
+
+
+@case
+def enhance_file(material: Material) -> Lines:
+    for seconds in (material.scaled(3600) // 10, material.scaled(3600)):
+        taken_s, peak_mb = watched("enhance", material.recording(seconds), *material.output(".wav"))
+        what = f"`roomprint enhance`, a WAV file of {seconds / 60:.3g} min"
+        yield what, shown(taken_s), f"peak memory {peak_mb:.0f} MB"
+
+
+@case
 def start_up(material: Material) -> Lines:
     talk, response = material.recording(10), material.file("response.wav", material.response)
     for name, *arguments in (
@@ -95,6 +117,7 @@ def start_up(material: Material) -> Lines:
         ("measure", response),
         ("recognize", recognition.DIGITS),
         ("recognize", talk),
+        ("enhance", talk, *material.output(".wav")),
         ("compare", talk, talk),
         ("response", talk, *material.output(".wav")),
         ("match", talk, "--like", talk, *material.output(".wav")),
