@@ -61,6 +61,7 @@ def test_a_new_vocabulary_is_learnt_from_transcripts_alone(own_model, digits, ma
 
 
 def test_the_new_vocabulary_is_heard_in_a_room(own_model):
+    assert not roomprint.load_model(own_model).network_rejects
     rng, words = np.random.default_rng(2), ["über", "stop", "да", "über"]
     samples = convolved(say(rng, words)[0], made_room(rng, 1.0))
     assert roomprint.recognize(samples, sample_rate=16_000, model=own_model).text.split() == words

@@ -38,6 +38,7 @@ class Recognizer:
             states = folder.settings["states"]
             self.vocabulary = Vocabulary(tuple(states), tuple(states.values()))
             self.leniency = float(folder.settings["leniency"])  # adds to the cost of rejecting a frame
+            self.network_rejects = bool(folder.settings["network_rejects"])
             self.log_priors = np.array(folder.settings["log_priors"], np.float32)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise RoomprintError(
@@ -62,7 +63,12 @@ class Recognizer:
     def neural_scores(self, power: FloatArray) -> FloatArray:
         """Scaled log likelihoods `(frames, columns)` of `mel_power`, up to a constant per frame."""
         logits = run_network(_session(self.path / ACOUSTIC_FILE, self.id), power ** (1 / 6))
-        return logits - PRIOR_WEIGHT * self.log_priors
+        scores = logits - PRIOR_WEIGHT * self.log_priors
+        if (
+            not self.network_rejects
+        ):  # it has heard too little other sound, so that scores as for the mixtures
+            scores[:, self.vocabulary.other] = scores.max(axis=1)
+        return scores
 
 
 class MaskModel:

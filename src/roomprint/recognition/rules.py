@@ -49,16 +49,25 @@ WITH_NETWORK = {
 }
 
 
-def rule_for(room: Analysis | None, *, has_network: bool) -> Rule:
-    """The rule of `--mask auto`. An unknown room gets the one that does best over all rooms."""
-    rules = WITH_NETWORK if has_network else WITHOUT_NETWORK
+def rule_for(room: Analysis | None, *, has_network: bool, network_rejects: bool = True) -> Rule:
+    """The rule of `--mask auto`. An unknown room gets a hall's, which does best over all rooms."""
     if room is None or room.c50_mid_db is None or room.t60_mid_s is None:
-        return rules["hall"]
-    if room.c50_mid_db > DRY_C50_DB:
-        return rules["dry"]
-    return rules["hall" if room.t60_mid_s > HALL_T60_S else "room"]
+        kind = "hall"
+    else:
+        kind = "dry" if room.c50_mid_db > DRY_C50_DB else "hall" if room.t60_mid_s > HALL_T60_S else "room"
+    if not has_network:
+        return WITHOUT_NETWORK[kind]
+    if network_rejects:
+        return WITH_NETWORK[kind]
+    return replace(
+        WITH_NETWORK[kind], cepstral_weight=0.5, other_cost=3.3
+    )  # tuned on eight synthetic commands
 
 
 def doubting(rule: Rule) -> Rule:
-    """The rule for sound that does not seem to be speech. Clear words still come through."""
+    """The rule for sound that does not seem to be speech. Clear words still come through.
+
+    The network has no say: it can be very sure of a word in a sound unlike any that it has heard.
+    """
+    rule = FIXED[rule.mask]
     return replace(rule, other_cost=rule.other_cost - DOUBT)

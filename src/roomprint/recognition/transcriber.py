@@ -84,5 +84,9 @@ class Transcriber:
         """An utterance that is too short to judge the room by takes the latest estimate."""
         if room.status == "ok":
             self._room = room
-        rule = FIXED.get(self.mask) or rule_for(self._room, has_network=self.recognizer.has_network)
+        rule = FIXED.get(self.mask) or rule_for(
+            self._room,
+            has_network=self.recognizer.has_network,
+            network_rejects=self.recognizer.network_rejects,
+        )
         return doubting(rule) if room.status == "no_speech" else rule

@@ -11,6 +11,7 @@ import torch
 
 from roomprint.errors import RoomprintError
 from roomprint.models.folder import ModelFolder, write_folder
+from roomprint.recognition import RATE_HZ
 from roomprint.recognition.hmms import Hmms
 from roomprint.recognition.models import ACOUSTIC_FILE, HMMS_FILE, Recognizer
 from roomprint.training.frame_network import FrameModule, starting_folder
@@ -24,6 +25,7 @@ from roomprint.training.workspace import workspace
 
 SAYINGS_PER_WORD = 300  # a small corpus is varied until it has about this many
 MOST_COPIES = 30
+ENOUGH_OTHER_S = 1800  # of rows without text, before the network alone may say what is no word
 # Models of a few sayings fit new voices and rooms badly, so they are widened and reject less readily.
 # Both were tuned on eight commands by synthetic voices, six sayings each.
 BREADTH = 1.1
@@ -83,7 +85,13 @@ def train_recognizer(
                 batches.strings.log_priors(rng).round(2).tolist(),
             )
         states = dict(zip(hmms.vocabulary.words, hmms.vocabulary.states, strict=True))
-        settings = {"states": states, "leniency": round(LENIENCY * scarcity, 2), "log_priors": log_priors}
+        other_s = sum(len(clip.samples) for clip in clips if not clip.words) / RATE_HZ
+        settings = {
+            "states": states,
+            "leniency": round(LENIENCY * scarcity, 2),
+            "network_rejects": other_s >= ENOUGH_OTHER_S,
+            "log_priors": log_priors,
+        }
         return write_folder(output, "recognizer", settings, files)
 
 
