@@ -213,3 +213,26 @@ def long_manifest(material: Material) -> Lines:
         shown(taken_s),
         f"peak memory {peak_mb:.0f} MB with the workers; {count / taken_s:,.0f} rows a second",
     )
+
+
+@case
+def fit_head(material: Material) -> Lines:
+    count, labels = material.scaled(500), material.folder / "labels.csv"
+    clips = material.clips(count).iterdir()
+    labels.write_text("path,number\n" + "".join(f"{path},{row % 7}\n" for row, path in enumerate(clips)))
+    taken_s = once_s(command("fit", labels, "--target", "number", *material.output(".json")))
+    yield f"`roomprint fit`, {count:,} clips of 4 s", shown(taken_s), "with its cross-validation"
+
+
+@case
+def page(material: Material) -> Lines:
+    from starlette.testclient import TestClient
+
+    from roomprint.web.app import create_app
+    from roomprint.web.guard import HOST, NAME_HEADER
+
+    client, upload = TestClient(create_app([]), f"http://{HOST}"), material.recording(30).read_bytes()
+    taken_s = time_s(
+        lambda: client.post("/report", content=upload, headers={NAME_HEADER: "a.wav"}).raise_for_status()
+    )
+    yield "The page of `serve`, a 30 s upload", shown(taken_s), "from upload to report"
