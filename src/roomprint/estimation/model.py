@@ -17,6 +17,8 @@ from roomprint.models.folder import ModelFolder
 from roomprint.models.runtime import open_session
 from roomprint.rows import RATE_HZ
 
+ABSENT_LOG_ODDS = -1.5  # a band in doubt, as under a high voice, is given with its wide interval
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -59,7 +61,7 @@ class RoomModel:
             "projector", sums=sums * min(1, FULL_EVIDENCE_S / heard_s)
         )
         return Projection(
-            latent, self.calibration.half_widths(log_error, heard_s), present > 0, float(snr_db)
+            latent, self.calibration.half_widths(log_error, heard_s), present > ABSENT_LOG_ODDS, float(snr_db)
         )
 
     def figures(self, latent: FloatArray) -> FloatArray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from roomprint.arrays import FloatArray
 from roomprint.estimation.evidence import Evidence
+from roomprint.estimation.intervals import ONE_WINDOW_S
 from roomprint.estimation.listener import Heard, Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
@@ -40,9 +41,8 @@ class Timeline:
     def finish(self) -> list[Analysis]:
         self._extend(self.listener.rest())
         self._look_for_change(FEWEST)
-        last = self._waiting.pop().evidence if self._waiting else Evidence()
-        self._waiting.append(Heard(last, self.listener.received_s))
-        self._add_rows_until(self.listener.received_s)
+        self._waiting = self._waiting or [Heard(Evidence(), 0.0)]
+        self._add_rows_until(np.inf, self.listener.received_s)
         return self._rows
 
     def _extend(self, windows: Iterable[Heard]) -> None:
@@ -74,17 +74,26 @@ class Timeline:
             len(after) >= confirming
             and self.model.same_room_log_odds(*self._summary(before), *self._summary(after)) < CHANGE_LOG_ODDS
         ):
-            self._add_rows_until(before[-1].stop_s)
+            self._add_rows_until(before[-1].stop_s, self._moment(before, after))
             self._speech, self._changed = after, True
+
+    def _moment(self, before: Sequence[Heard], after: Sequence[Heard]) -> float:
+        """When the room changed. A window that holds some of each room has a latent between theirs."""
+        old, last, first, new = (
+            self._summary(part)[0] for part in (before[:-1], before[-1:], after[:1], after[1:])
+        )
+        newness = np.clip((np.array([last, first]) - old) @ (new - old) / np.sum((new - old) ** 2), 0, 1)
+        return before[-1].stop_s + float(np.clip(1 - newness.sum(), -0.5, 0.5)) * ONE_WINDOW_S
 
     def _summary(self, windows: Sequence[Heard]) -> tuple[FloatArray, float]:
         """The latent of these windows, and their seconds of speech."""
         pooled = _pooled(windows)
         return self.model.project(np.asarray(pooled.sums), pooled.heard_s).latent, pooled.speech_s
 
-    def _add_rows_until(self, stop_s: float) -> None:
-        """Rows of about equal length, so that none is left with a scrap."""
-        count = sum(window.stop_s <= stop_s for window in self._waiting)
+    def _add_rows_until(self, last_stop_s: float, end_s: float) -> None:
+        """Rows of about equal length, up to the window with `last_stop_s`. The last row ends at `end_s`."""
+        count = sum(window.stop_s <= last_stop_s for window in self._waiting)
+        self._waiting[count - 1] = replace(self._waiting[count - 1], stop_s=end_s)
         for part in np.array_split(np.arange(count), max(1, round(count / PER_ROW))):
             self._add_row(len(part))
 
