@@ -28,6 +28,7 @@ TRAIN_COMMANDS = {
     "room": ("train_room:train_room", "The blind room estimator, from responses and dry speech."),
     "recognizer": ("train_recognition:train_recognizer", "Your own words, from speech with transcripts."),
     "mask": ("train_recognition:train_mask", "The learned reliability mask, from dry speech."),
+    "enhancer": ("train_enhancer:train_enhancer", "The networks of enhance, from responses and dry speech."),
 }
 # The extra that provides each optional library.
 EXTRAS = {

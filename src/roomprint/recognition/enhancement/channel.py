@@ -22,7 +22,7 @@ def enhanced(
     offset = heard.mean()
     low = resample(heard - offset, rate_hz, RATE_HZ)
     plan = plan_for(heard, rate_hz, room_model)
-    if not any(plan.strengths):
+    if not plan.strengths.any():
         return heard, plan.status
     clear = enhancer.dereverberated(low, plan.t60_s)
     if rate_hz != RATE_HZ:

@@ -1,17 +1,15 @@
-"""An enhancer model at work: a mask, a deconvolution that it guides, and a second mask."""
+"""An enhancer model at work: its two networks in ONNX Runtime."""
 
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from scipy.special import expit
 
 from roomprint.arrays import FloatArray
 from roomprint.models.folder import ModelFolder
 from roomprint.models.runtime import open_session
-from roomprint.recognition.enhancement.features import network_input
-from roomprint.recognition.enhancement.spectra import TO_BINS, band_power, to_samples, to_spectrum
+from roomprint.recognition.enhancement.passes import PASSES, Estimate, Network
+from roomprint.recognition.enhancement.spectra import to_samples, to_spectrum
+
+GUIDE_FILE, REFINER_FILE = "guide.onnx", "refiner.onnx"
 
 
 class Enhancer:
@@ -27,16 +25,16 @@ class Enhancer:
 
     def dereverberated(self, samples: FloatArray, t60_s: float) -> FloatArray:
         """The direct and early sound of speech at 16 kHz, from a room of about this T60."""
-        scale = samples.std()
-        heard = to_spectrum(samples / scale)
-        return to_samples(heard * self._mask("guide", band_power(heard)[None]), len(samples)) * scale
-
-    def _mask(self, network: str, views: FloatArray) -> FloatArray:
-        [log_odds] = _session(self.path, self.id, network).run(None, {"features": network_input(views)[None]})
-        return TO_BINS @ expit(log_odds[0])
+        guide, refiner = (load_network(self.path / name, self.id) for name in (GUIDE_FILE, REFINER_FILE))
+        scale = float(samples.std(dtype=float))
+        estimate = Estimate.guided(to_spectrum(samples / scale), t60_s, guide)
+        for _ in range(PASSES):
+            estimate = estimate.deconvolved().refined(refiner)
+        return to_samples(estimate.separation.speech, len(samples)) * scale
 
 
 @cache
-def _session(path: Path, model_id: str, network: str) -> Any:
+def load_network(path: Path, model_id: str) -> Network:
     """The id is part of the key, because a folder can be trained anew."""
-    return open_session(path / f"{network}.onnx")
+    session = open_session(path)
+    return lambda features: session.run(None, {"features": features[None]})[0][0]

@@ -15,7 +15,7 @@ RUN_IN_S, FADE_S, RUN_OUT_S = 1.25, 0.25, 0.5
 def by_segments(
     blocks: Iterable[FloatArray], rate_hz: int, work: Callable[[FloatArray], FloatArray]
 ) -> Iterator[FloatArray]:
-    """What `work` makes of `(channels, time)` blocks, whatever their sizes. It returns a new array of its input's shape."""
+    """What `work` makes of `(channels, time)` blocks of any size. It returns a new array, shaped alike."""
     run_in, fade, run_out = (round(seconds * rate_hz) for seconds in (RUN_IN_S, FADE_S, RUN_OUT_S))
     rising = np.linspace(0, 1, fade, dtype=np.float32)
     fading = None

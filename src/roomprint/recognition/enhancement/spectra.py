@@ -42,3 +42,10 @@ def power(spectrum: Spectrum) -> FloatArray:
 def band_power(spectrum: Spectrum) -> FloatArray:
     """`(bands, frames)`."""
     return TO_BINS.T @ power(spectrum)
+
+
+def blurred(powers: FloatArray, frames: int = 3) -> FloatArray:
+    """The mean over three bins and an odd number of frames."""
+    padded = np.pad(powers, ((1, 1), (frames // 2, frames // 2)), mode="edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    return np.sum([rows[:, lag : lag + powers.shape[1]] for lag in range(frames)], axis=0) / (3 * frames)

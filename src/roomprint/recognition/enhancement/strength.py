@@ -9,35 +9,38 @@ from roomprint.estimation.evidence import Evidence
 from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.verdict import verdict
-from roomprint.rows import Status
+from roomprint.rows import MID_BANDS, Status
 
 FULL_BELOW_C50_DB, NONE_ABOVE_C50_DB = 16, 24
-SWITCH_S = 0.2
+STEP_S = 0.2
+TAIL_S = 2.0  # after a window with speech, whose last word rings on
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`strengths` go from 0, as heard, to 1, fully enhanced. They hold at `times_s`, and are linear in between."""
+    """`strengths`, one every `STEP_S`, go from 0 for as heard to 1 for fully enhanced."""
 
     status: Status
+    strengths: FloatArray
     t60_s: float = 0.0
-    times_s: tuple[float, ...] = (0.0,)
-    strengths: tuple[float, ...] = (0.0,)
 
     def strength_at(self, times_s: FloatArray) -> FloatArray:
-        return np.interp(times_s, self.times_s, self.strengths).astype(np.float32)
+        return np.interp(times_s, STEP_S * np.arange(len(self.strengths)), self.strengths).astype(np.float32)
 
 
 def plan_for(samples: FloatArray, rate_hz: int, model: RoomModel) -> Plan:
-    """The strength follows the room's clarity, and is 0 in those of the estimator's windows that hold no speech."""
+    """The strength follows the room's clarity, and is 0 in the estimator's windows without speech."""
     listener = Listener(model, rate_hz)
     windows = [*listener.push(samples), *listener.rest()]
     room = verdict(model, sum((window.evidence for window in windows), Evidence()), rate_hz)
+    times_s = np.arange(0, listener.received_s, STEP_S)
+    strengths = np.zeros(len(times_s))
     if room.c50_broadband_db is None:
-        return Plan(room.status)
-    strength = float(np.interp(room.c50_broadband_db, (FULL_BELOW_C50_DB, NONE_ABOVE_C50_DB), (1, 0)))
-    stops_s = [window.stop_s for window in windows]
-    edges_s = np.column_stack([np.add([0, *stops_s[:-1]], SWITCH_S), stops_s])
-    strengths = np.repeat([strength * (window.evidence.heard_s > 0) for window in windows], 2)
-    t60_s = max(filter(None, room.t60_s[2:5]), default=1.0)
-    return Plan("ok", t60_s, tuple(edges_s.ravel()), tuple(strengths))
+        return Plan(room.status, strengths)
+    strength = np.interp(room.c50_broadband_db, (FULL_BELOW_C50_DB, NONE_ABOVE_C50_DB), (1, 0))
+    start_s = 0.0
+    for window in windows:
+        if window.evidence.heard_s:
+            strengths[(start_s <= times_s) & (times_s < window.stop_s + TAIL_S)] = strength
+        start_s = window.stop_s
+    return Plan("ok", strengths, max(filter(None, room.t60_s[MID_BANDS]), default=1.0))

@@ -1,0 +1,173 @@
+import io
+import pickle
+
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import butter, correlate, fftconvolve, sosfiltfilt, stft
+
+import roomprint
+from roomprint.audio import resample
+from roomprint.models.folder import shipped
+
+RATE = 16_000
+
+
+def enhanced(samples, rate=RATE, **options):
+    return roomprint.enhance(samples, sample_rate=rate, **options).samples
+
+
+def level_db(samples):
+    return 20 * np.log10(np.std(samples))
+
+
+def distance(dry, samples):
+    """Between compressed spectrograms, whatever the colour of the two."""
+    a, b = (np.abs(stft(x, nperseg=400)[2][3:150]) ** 0.3 for x in (dry, samples))
+    return np.std(a / a.mean(axis=1, keepdims=True) - b / b.mean(axis=1, keepdims=True))
+
+
+@pytest.fixture(scope="module")
+def in_room(decaying_noise):
+    def make(dry, t60_s=1.2, seed=0):
+        response = decaying_noise(t60_s, seed=seed)
+        response *= 2 / np.linalg.norm(response)
+        response[0] = 1
+        samples = fftconvolve(dry, response)[: len(dry)]
+        return (samples * 0.3 / np.abs(samples).max()).astype(np.float32)
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def dry(dry_speech):
+    return dry_speech[: 7 * RATE + 77]
+
+
+@pytest.fixture(scope="module")
+def wet(in_room, dry):
+    return in_room(dry)
+
+
+@pytest.fixture(scope="module")
+def clear(wet):
+    return enhanced(wet)
+
+
+def test_speech_comes_much_nearer_to_dry_at_the_same_length_level_and_time(dry, wet, clear):
+    assert (clear.shape, clear.dtype) == (wet.shape, np.float32)
+    assert distance(dry, clear) < 0.7 * distance(dry, wet)
+    assert level_db(clear) == pytest.approx(level_db(wet), abs=0.1)
+    assert correlate(clear, wet).argmax() == len(wet) - 1
+
+
+def test_dry_speech_passes(dry):
+    assert np.std(enhanced(dry) - dry) < 0.02 * np.std(dry)
+
+
+@pytest.mark.parametrize("kind", ["silence", "noise", "hum", "one sample", "half a second"])
+def test_what_has_no_room_to_hear_is_unchanged_and_says_so(kind, wet):
+    samples = {
+        "silence": np.zeros(3 * RATE),
+        "noise": np.random.default_rng(0).normal(0, 0.1, 3 * RATE),
+        "hum": 0.3 * np.sin(2 * np.pi * 100 * np.arange(3 * RATE) / RATE),
+        "one sample": np.ones(1),
+        "half a second": wet[RATE : RATE + 8000],
+    }[kind].astype(np.float32)
+    sound = roomprint.enhance(samples, sample_rate=RATE)
+    assert np.array_equal(sound.samples, samples)
+    assert sound.status in ("no_speech", "too_short")
+    assert "unchanged" in sound.message
+
+
+def test_a_tone_before_the_speech_is_left_alone(wet):
+    tone = 0.1 * np.sin(2 * np.pi * 440 * np.arange(10 * RATE, dtype=np.float32) / RATE)
+    result = enhanced(np.concatenate([tone, wet, wet]))
+    assert np.array_equal(result[: 8 * RATE], tone[: 8 * RATE])
+    assert np.std(result[-len(wet) :] - wet) > 0.3 * np.std(wet)
+
+
+@pytest.mark.parametrize("gain", [1e-6, 30_000])
+def test_the_gain_makes_no_difference(wet, clear, gain):
+    assert level_db(enhanced(wet * gain) / gain - clear) < level_db(clear) - 15
+
+
+def test_an_offset_and_digital_silence_do_no_harm(dry, wet):
+    result = enhanced(np.pad(wet, 3 * RATE) + np.float32(0.2)) - 0.2
+    assert np.abs(result[: 2 * RATE]).max() < 1e-3
+    assert distance(dry, result[3 * RATE : -3 * RATE]) < 0.7 * distance(dry, wet)
+
+
+def test_a_recording_at_full_scale_keeps_its_level_and_does_not_clip(wet):
+    loud = wet * (0.98 / np.abs(wet).max())
+    result = enhanced(loud)
+    assert np.abs(result).max() < 1
+    assert level_db(result) == pytest.approx(level_db(loud), abs=1)
+
+
+@pytest.mark.parametrize("rate", [8000, 22_050, 44_100, 96_000])
+def test_any_rate_gives_the_same_speech(wet, clear, rate):
+    samples = resample(wet, RATE, rate)
+    result = enhanced(samples, rate)
+    assert result.shape == samples.shape
+    assert np.corrcoef(result, resample(clear, RATE, rate))[0, 1] > 0.95
+
+
+def test_sound_above_8_khz_is_kept_and_loses_its_reverberation_too(dry, wet):
+    def with_air(samples):
+        """The top octave again, mirrored to between 16 and 20 kHz."""
+        samples = resample(samples, RATE, 48_000)
+        top = sosfiltfilt(butter(8, 4000, "high", fs=48_000, output="sos"), samples)
+        return samples + top * (-1) ** np.arange(len(top))
+
+    def air(samples):
+        return np.sum(np.abs(stft(samples, nperseg=1024)[2][300:]) ** 2, axis=0)
+
+    before, after, ideal = air(with_air(wet)), air(enhanced(with_air(wet), 48_000)), air(with_air(dry))
+    assert 10 * np.log10(after.sum() / before.sum()) == pytest.approx(0, abs=4)
+    pauses = ideal < np.median(ideal)
+    assert after[pauses].sum() < 0.4 * before[pauses].sum()
+
+
+def test_channels_are_never_mixed(dry, wet, clear):
+    samples = np.stack([wet, -wet, 0 * wet])
+    assert enhanced(samples) == pytest.approx(np.stack([clear, -clear, 0 * wet]), abs=1e-3)
+    assert enhanced(samples, channel=1) == pytest.approx(-clear, abs=1e-3)
+    with pytest.raises(roomprint.RoomprintError, match="no channel 3"):
+        enhanced(samples, channel=3)
+
+
+def test_the_strength_follows_a_change_of_room(dry_speech, in_room):
+    dry = np.resize(dry_speech, 26 * RATE)
+    wet = in_room(dry)
+    result = enhanced(np.concatenate([dry, wet]))
+    assert np.std((result[: len(dry)] - dry)[: 24 * RATE]) < 0.02 * np.std(dry)
+    assert distance(dry, result[len(dry) :]) < 0.8 * distance(dry, wet)
+
+
+def test_a_file_keeps_its_depth_and_nothing_is_overwritten(wet, clear, tmp_path):
+    source, output = tmp_path / "in.flac", tmp_path / "out.wav"
+    soundfile.write(source, wet, RATE, "PCM_24")
+    sound = roomprint.enhance(source, output=output)
+    assert (sound.output, sound.samples, sound.duration_s) == (str(output), None, round(len(wet) / RATE, 6))
+    assert soundfile.info(output).subtype == "PCM_24"
+    assert level_db(soundfile.read(output)[0] - clear) < level_db(clear) - 30
+    with pytest.raises(roomprint.UsageError, match="exists"):
+        roomprint.enhance(source, output=output)
+    with pytest.raises(roomprint.UsageError, match="also an input"):
+        roomprint.enhance(source, output=source, overwrite=True)
+
+
+def test_damage_is_reported_and_does_not_spread(wet):
+    damaged = wet.copy()
+    damaged[5000:5010] = np.nan
+    sound = roomprint.enhance(damaged, sample_rate=RATE)
+    assert (sound.status, sound.flags) == ("ok", ["damaged"])
+    assert np.isfinite(sound.samples).all()
+    with pytest.raises(roomprint.RoomprintError):
+        roomprint.enhance(io.BytesIO(b"some text"))
+
+
+def test_a_model_survives_pickling(wet, clear):
+    model = pickle.loads(pickle.dumps(roomprint.load_model(shipped("enhancer"))))
+    assert np.array_equal(enhanced(wet, model=model), clear)
