@@ -102,7 +102,7 @@ class _LeastSquares:
         reach = fft.irfft(self.weights_transform * fft.rfft(power(known), size).conj(), size)[:, :count]
         scale = 1 / (np.abs(reach) + precision)
         error = self.weights * (self.heard - convolved(unknown))
-        direction, last_slope = np.zeros_like(unknown), np.float32(np.inf)
+        direction, last_slope = np.zeros_like(unknown), np.full((1, 1), np.inf, np.float32)
         for _ in range(STEPS):
             descent = correlated(error) - precision * unknown
             scaled = scale * descent

@@ -17,7 +17,7 @@ BANDS = 96
 SINGLE_BINS = 40  # up to 1.25 kHz each bin is a band, so that harmonics stay apart
 WINDOW = np.sin(np.pi * (np.arange(2 * HOP) + 0.5) / (2 * HOP)).astype(np.float32)
 
-_CENTRES = np.append(np.arange(SINGLE_BINS), np.geomspace(SINGLE_BINS, HOP, BANDS - SINGLE_BINS))
+_CENTRES = np.append(np.arange(SINGLE_BINS, dtype=float), np.geomspace(SINGLE_BINS, HOP, BANDS - SINGLE_BINS))
 TO_BINS = np.stack(
     [np.interp(np.arange(BINS), _CENTRES, band) for band in np.eye(BANDS)], 1, dtype=np.float32
 )
