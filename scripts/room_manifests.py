@@ -13,7 +13,13 @@ from pathlib import Path
 
 ROOMY_SOURCES = {"librispeech", "kerstin"}
 NOT_SPEECH = re.compile(r"silence/|beep|2tone|jingle|tt-monkeys\.|confbridge-(join|leave)\.")
-MUSIC = ("asterisk/moh/*.g722", "hyperrogue/music/hr3-*.ogg", "games/singularity/music/*.ogg")
+MUSIC = (
+    "asterisk/moh/*.g722",
+    "hyperrogue/music/hr3-*.ogg",
+    "games/singularity/music/*.ogg",
+    "planetblupi/music/*.ogg",
+    "scummvm/drascula/audio/*[1-7].ogg",
+)
 
 
 def table(corpus: Path, name: str) -> Iterator[dict[str, str]]:

@@ -197,6 +197,7 @@ def scatter_plots(bench: Bench) -> Figure:
     axes[0, 0].set(
         xscale="log", yscale="log", xticks=ticks, xticklabels=ticks, yticks=ticks, yticklabels=ticks
     )
+    axes[0, 0].minorticks_off()
     return figure
 
 

@@ -137,7 +137,7 @@ def _exponential(grid: Grid, row: roomprint.Analysis) -> FloatArray:
 
 
 def _spectrogram_error_db(truth: FloatArray, estimate: FloatArray) -> float:
-    """Mean absolute error over the cells within 60 dB of the top, at the level that suits the estimate best."""
+    """Mean absolute error over the cells within 60 dB of the top, at the estimate's best level."""
     differences = (estimate - truth)[truth > -60]
     return float(np.abs(differences - np.median(differences)).mean())
 

@@ -183,12 +183,18 @@ def test_a_response_is_sent_to_measure(spoken_in, t60_s):
     assert "roomprint measure" in row.message
 
 
-@pytest.mark.parametrize(
-    "padding", [np.zeros(0), np.zeros(3 * RATE), 1e-4 * HISS[: 3 * RATE]], ids=["alone", "silence", "hiss"]
-)
-def test_half_a_second_is_too_short(speech, padding):
-    row = analyze(np.concatenate([padding, speech[RATE // 2 : RATE], padding]))
+@pytest.mark.parametrize("padding_s", [0, 3])
+def test_half_a_second_is_too_short(speech, padding_s):
+    row = analyze(np.pad(speech[RATE // 2 : RATE], padding_s * RATE))
     assert (row.status, row.t60_mid_s) == ("too_short", None)
+
+
+def test_half_a_second_amid_hiss_gets_no_figures(speech):
+    hiss = 1e-4 * HISS[:RATE]
+    rows = [
+        analyze(np.concatenate([hiss, part, hiss])) for part in speech[: 19 * RATE].reshape(-1, RATE // 2)
+    ]
+    assert {row.status for row in rows} <= {"too_short", "no_speech"}
 
 
 def test_intervals_narrow_with_speech_but_not_without_end(speech):
@@ -205,9 +211,10 @@ def test_noise_widens_intervals_and_is_measured(speech, expected):
     assert row.snr_db == pytest.approx(10, abs=3)
 
 
-def test_a_band_that_the_voice_leaves_empty_gets_a_wider_interval(speech):
-    low, high = analyze(speech[: 8 * RATE]), analyze(speech[-8 * RATE :])
-    assert high.c50_high_db[0] - high.c50_low_db[0] > low.c50_high_db[0] - low.c50_low_db[0]
+def test_a_band_that_the_voice_leaves_empty_gets_a_wider_interval(dry_speech, spoken_in):
+    voices = dry_speech[: 8 * RATE], soxr.resample(dry_speech[-10 * RATE :], 1.25 * RATE, RATE)
+    low, high = (analyze(fftconvolve(voice, spoken_in()[1])) for voice in voices)
+    assert high.t60_high_s[0] / high.t60_low_s[0] > 1.05 * low.t60_high_s[0] / low.t60_low_s[0]
 
 
 def test_dry_speech_reads_as_dry(dry_speech):

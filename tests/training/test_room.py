@@ -11,7 +11,7 @@ from roomprint.estimation.intervals import Calibration
 from roomprint.models.folder import shipped, write_folder
 from roomprint.simulation.rooms import made_room
 from roomprint.training.room.autoencoder import quantised
-from roomprint.training.room.calibration import COVERAGE, calibrate
+from roomprint.training.room.calibration import calibrate
 from roomprint.training.room.material import Sources, load_material
 from roomprint.training.room.network import RoomNetwork
 from roomprint.training.room.stages import Embedded
@@ -100,9 +100,11 @@ def test_enough_held_out_rooms_calibrate_the_intervals():
     truth = network.regressor(latent).detach() + 2 * torch.rand(count, 19) - 1
     recording = torch.arange(count) // 2
     found = calibrate(
-        network, Embedded(latent, torch.zeros(count, 16), truth, seconds, seconds, recording // 2, recording)
+        network,
+        Embedded(latent, torch.zeros(count, 16), truth, seconds, seconds, recording // 2, recording),
+        0.9,
     )
-    assert [*found.t60_factors, *found.c50_factors] == pytest.approx([COVERAGE] * 4, abs=0.02)
+    assert [*found.t60_factors, *found.c50_factors] == pytest.approx([0.9] * 4, abs=0.02)
     assert abs(found.odds_scale) < 0.02  # these latents say nothing of the room
 
 

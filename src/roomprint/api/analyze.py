@@ -11,7 +11,7 @@ from roomprint.api.models import Models, model_of
 from roomprint.arrays import FloatArray
 from roomprint.audio import AudioStream, Source, open_audio, read_audio
 from roomprint.audio.stream import is_array
-from roomprint.errors import RoomprintError, UsageError
+from roomprint.errors import UsageError
 from roomprint.estimation.evidence import most_speech
 from roomprint.estimation.heads import Head
 from roomprint.estimation.listener import Listener
@@ -85,7 +85,7 @@ def timeline(
     """`analyze` for stretch after stretch of about 16 s. A new room's first row is flagged `room_change`."""
     reporter = _Reporter(model, embedding, heads)
     with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
-        lines = {index: Timeline(reporter.model, stream.rate_hz) for index in _channels(stream, channel)}
+        lines = {index: Timeline(reporter.model, stream.rate_hz) for index in stream.chosen(channel)}
         for block in stream.blocks():
             for index, line in lines.items():
                 line.push(block[index])
@@ -197,21 +197,8 @@ class _Reporter:
         )
 
 
-def _channels(stream: AudioStream, channel: int | None) -> Sequence[int]:
-    if channel is None:
-        return range(stream.channels)
-    if isinstance(channel, str):
-        raise UsageError("channel= takes a number; for a row per channel, use analyze_channels")
-    if channel not in range(stream.channels):
-        raise RoomprintError(
-            f"{stream.path or 'the input'}: there is no channel {channel}; "
-            f"it has {stream.channels}, counted from 0"
-        )
-    return [channel]
-
-
 def _listen(stream: AudioStream, channel: int | None, model: RoomModel) -> dict[int, Listener]:
-    listeners = {index: Listener(model, stream.rate_hz) for index in _channels(stream, channel)}
+    listeners = {index: Listener(model, stream.rate_hz) for index in stream.chosen(channel)}
     for block in stream.blocks():
         for index, listener in listeners.items():
             listener.push(block[index])

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from roomprint.api.analyze import _channels
 from roomprint.api.models import Models, model_of
 from roomprint.api.sound import Sound, delivered
 from roomprint.arrays import FloatArray
@@ -48,7 +47,7 @@ def enhance(
         return np.stack([samples for samples, _ in rows])
 
     with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
-        chosen = list(_channels(stream, channel))
+        chosen = stream.chosen(channel)
         sound = delivered(
             Row(path=stream.path, channel=channel, offset_s=round(stream.start / stream.rate_hz, 6)),
             by_segments((block[chosen] for block in stream.blocks()), stream.rate_hz, work),

@@ -2,7 +2,6 @@
 
 from typing import get_args
 
-from roomprint.api.analyze import _channels
 from roomprint.api.models import Models, model_of
 from roomprint.audio import Source, open_audio
 from roomprint.errors import UsageError
@@ -37,7 +36,7 @@ def recognize(
         raise UsageError(f"mask must be one of {', '.join(MASKS)}, not {mask!r}")
     models = model_of("recognizer", model), model_of("mask", model), model_of("room", model)
     with open_audio(source, sample_rate=sample_rate, start_s=start_s, duration_s=duration_s) as stream:
-        channels = {index: Transcriber(stream.rate_hz, mask, *models) for index in _channels(stream, channel)}
+        channels = {index: Transcriber(stream.rate_hz, mask, *models) for index in stream.chosen(channel)}
         for block in stream.blocks():
             for index, transcriber in channels.items():
                 transcriber.push(block[index])

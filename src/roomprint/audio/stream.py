@@ -61,6 +61,15 @@ class AudioStream:
         if self._invalid == self._length * self.channels:
             raise RoomprintError(f"{name}: every sample is NaN or infinite")
 
+    def chosen(self, channel: int | None) -> list[int]:
+        """The channel that a caller asked for, or else all of them."""
+        if isinstance(channel, str):
+            raise UsageError("channel= takes a number; `analyze_channels` gives a row for each")
+        if channel is not None and channel not in range(self.channels):
+            name = self._reader.name
+            raise RoomprintError(f"{name}: there is no channel {channel}; its {self.channels} count from 0")
+        return list(range(self.channels)) if channel is None else [int(channel)]
+
     @property
     def duration_s(self) -> float:
         return self._length / self.rate_hz

@@ -6,13 +6,12 @@ import click
 
 from roomprint.cli import options, training
 from roomprint.cli.train_recognition import learning_rate_option, noise_option
-from roomprint.cli.train_room import material_option
 from roomprint.models.folder import shipped
 
 
 @click.command()
-@material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
-@material_option("--speech", "Dry speech.", required=True)
+@training.material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
+@training.material_option("--speech", "Dry speech.", required=True)
 @noise_option
 @training.model_output_option
 @click.option(

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from roomprint.cli import options, training
-from roomprint.cli.train_room import material_option
 from roomprint.models.folder import shipped
 
-responses_option = material_option("--responses", "Measured impulse responses, to use beside made rooms.")
-noise_option = material_option("--noise", "Background noise, to use beside made noise.")
+responses_option = training.material_option(
+    "--responses", "Measured impulse responses, to use beside made rooms."
+)
+noise_option = training.material_option("--noise", "Background noise, to use beside made noise.")
 learning_rate_option = click.option(
     "--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=3e-3, show_default=True
 )
@@ -87,7 +88,9 @@ def train_recognizer(
 
 
 @click.command()
-@material_option("--speech", "Dry speech: a folder or a manifest. No transcripts are needed.", required=True)
+@training.material_option(
+    "--speech", "Dry speech: a folder or a manifest. No transcripts are needed.", required=True
+)
 @training.model_output_option
 @responses_option
 @noise_option

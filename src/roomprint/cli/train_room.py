@@ -11,22 +11,11 @@ from roomprint.estimation.architecture import ARCHITECTURES
 from roomprint.models.folder import shipped
 
 
-def material_option(name: str, text: str, *, required: bool = False) -> options.Decorator:
-    return click.option(
-        name,
-        multiple=True,
-        required=required,
-        type=click.Path(exists=True, path_type=Path),
-        metavar="INPUT",
-        help=text,
-    )
-
-
 @click.command()
-@material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
-@material_option("--speech", "Dry speech.", required=True)
-@material_option("--noise", "Background noise.")
-@material_option("--sounds", "Music and other sounds that must not count as speech.")
+@training.material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
+@training.material_option("--speech", "Dry speech.", required=True)
+@training.material_option("--noise", "Background noise.")
+@training.material_option("--sounds", "Music and other sounds that must not count as speech.")
 @training.model_output_option
 @click.option(
     "--steps", type=click.IntRange(min=1), default=20_000, show_default=True, help="Of the speech encoder."
@@ -50,6 +39,13 @@ def material_option(name: str, text: str, *, required: bool = False) -> options.
 )
 @click.option("--dimensions", type=click.IntRange(1, 4096), help="Of the latent.  [default: 64; paper: 512]")
 @click.option("--bits", type=click.IntRange(1, 16), help="Quantise the latent to this many bits.")
+@click.option(
+    "--coverage",
+    type=click.FloatRange(0.5, 0.99),
+    default=0.9,
+    show_default=True,
+    help="The share of held-out truths that the intervals must hold.",
+)
 @training.init_option
 @training.seed_option
 @training.resume_option
@@ -67,6 +63,7 @@ def train_room(
     architecture: str,
     dimensions: int | None,
     bits: int | None,
+    coverage: float,
     init: Path | None,
     seed: int,
     resume: bool,
@@ -86,6 +83,7 @@ def train_room(
         rooms=rooms or min(max(steps, 100), 40_000),
         learning_rate=learning_rate or (5e-4 if init else Recipe.learning_rate),
         figure_weight=0.0 if architecture == "paper" else 1.0,
+        coverage=coverage,
         seed=seed,
         init=shipped("room") if init == Path("shipped") else init,
     )

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from roomprint.cli.options import Decorator
+
 LOG_EVERY_S = 60
 
 model_output_option = click.option(
@@ -27,6 +29,17 @@ resume_option = click.option(
     "--resume", is_flag=True, help="Continue an interrupted run from FOLDER.partial."
 )
 seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+
+
+def material_option(name: str, text: str, *, required: bool = False) -> Decorator:
+    return click.option(
+        name,
+        multiple=True,
+        required=required,
+        type=click.Path(exists=True, path_type=Path),
+        metavar="INPUT",
+        help=text,
+    )
 
 
 @contextmanager

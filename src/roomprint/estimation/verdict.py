@@ -11,7 +11,8 @@ from roomprint.estimation.result import Analysis
 from roomprint.rows import MID_BANDS, PerBand, figure, figures
 
 LEAST_SOUND_S = 0.9
-LEAST_SPEECH_S = 0.4
+LEAST_SPEECH_S = 0.85
+LEAST_SPEECH_SHARE = 0.42  # is enough in a briefer clip: one second of talk has its pauses too
 SURE_LOG_ODDS = 6.0
 
 NO_SPEECH = "no speech was found; for an impulse response, a clap or a balloon pop, use `roomprint measure`"
@@ -30,7 +31,8 @@ def verdict(model: RoomModel, evidence: Evidence, rate_hz: int) -> Analysis:
     if not holds_speech(evidence):
         return Analysis(status="no_speech", message=NO_SPEECH, speech_s=0.0, model=model.id)
     speech_s = figure(evidence.speech_s, 2)
-    if evidence.heard_s < LEAST_SOUND_S or evidence.speech_s < LEAST_SPEECH_S:
+    enough_s = min(LEAST_SPEECH_S, LEAST_SPEECH_SHARE * evidence.heard_s)
+    if evidence.heard_s < LEAST_SOUND_S or evidence.speech_s < enough_s:
         return Analysis(status="too_short", message=TOO_SHORT, speech_s=speech_s, model=model.id)
 
     projection = model.project(np.asarray(evidence.sums), evidence.heard_s)

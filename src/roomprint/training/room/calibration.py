@@ -9,9 +9,6 @@ from roomprint.estimation.intervals import ONE_WINDOW_S, Calibration
 from roomprint.training.room.network import RoomNetwork
 from roomprint.training.room.stages import Embedded
 
-# Held-out rooms come from the same collections as the training rooms, and users' rooms do not.
-# Covering this share of them leaves a margin for a 90 % interval elsewhere.
-COVERAGE = 0.915
 FEWEST_TO_CALIBRATE = 20  # responses
 
 
@@ -24,8 +21,8 @@ def mean_errors(network: RoomNetwork, valid: Embedded) -> tuple[float, float]:
 
 
 @torch.no_grad()
-def calibrate(network: RoomNetwork, valid: Embedded) -> Calibration:
-    """Split conformal factors for the intervals, and Platt scaling for the odds."""
+def calibrate(network: RoomNetwork, valid: Embedded, coverage: float) -> Calibration:
+    """Conformal factors for intervals that hold `coverage` of `valid`, and Platt scaling for the odds."""
     errors = (network.regressor(valid.latent) - valid.truth)[:, : targets.WITH_INTERVAL].abs()
     ratios = (errors / valid.log_error.exp()).numpy()
     heard_s = valid.heard_s.numpy()
@@ -33,7 +30,7 @@ def calibrate(network: RoomNetwork, valid: Embedded) -> Calibration:
 
     def factors(columns: slice) -> tuple[float, float]:
         first, last = (
-            round(float(np.nanquantile(ratios[rows, columns], COVERAGE)), 3) for rows in (short, long)
+            round(float(np.nanquantile(ratios[rows, columns], coverage)), 3) for rows in (short, long)
         )
         return first, last
 

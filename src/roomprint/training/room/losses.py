@@ -28,7 +28,9 @@ def figure_loss(estimate: Tensor, truth: Tensor, weights: Tensor | float = 1.0) 
     """
     error = (estimate - truth.nan_to_num()) / ERROR.to(truth)
     weights = weights * truth.isfinite()
-    weights[:, targets.LOG_T60] *= T60_WEIGHT * (0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)).exp().clamp(0.5, 2)
+    weights[:, targets.LOG_T60] *= T60_WEIGHT * (
+        0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)
+    ).exp().clamp(0.5, 2)
     return masked_mean(smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none"), weights)
 
 

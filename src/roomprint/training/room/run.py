@@ -29,6 +29,7 @@ class Recipe:
     rooms: int = 30_000
     learning_rate: float = 1.4e-3
     figure_weight: float = 1.0  # 0 is the paper's: stages I and II know nothing of T60 or C50
+    coverage: float = 0.9  # of the held-out truths, by their intervals
     seed: int = 0
     init: Path | None = None  # a model to start from; it keeps its architecture and its latent space
 
@@ -66,7 +67,9 @@ def train_room(
         inherited = read_folder(recipe.init or shipped("room")).settings["calibration"]
         settings = {
             "architecture": asdict(run.network.architecture),
-            "calibration": asdict(calibrate(run.network, valid)) if calibrated else inherited,
+            "calibration": asdict(calibrate(run.network, valid, recipe.coverage))
+            if calibrated
+            else inherited,
         }
         model = write_folder(output, "room", settings, run.network.files())
     return Outcome(
