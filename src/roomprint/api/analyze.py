@@ -1,7 +1,5 @@
 """Blind estimates of a room from speech."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +11,12 @@ from roomprint.audio import AudioStream, Source, open_audio, read_audio
 from roomprint.audio.stream import is_array
 from roomprint.errors import UsageError
 from roomprint.estimation.evidence import most_speech
-from roomprint.estimation.heads import Head
+from roomprint.estimation.heads import Heads, load_heads
 from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.estimation.timeline import Timeline
 from roomprint.estimation.verdict import verdict
-
-OneHead = Head | str | os.PathLike[str]
-Heads = OneHead | Sequence[OneHead]
 
 
 def analyze(
@@ -174,12 +169,7 @@ class _Reporter:
     def __init__(self, model: Models, embedding: bool, heads: Heads) -> None:
         self.model: RoomModel = model_of("room", model)
         self.embedding = embedding
-        listed = [heads] if isinstance(heads, Head | str | os.PathLike) else heads
-        self.heads = [head if isinstance(head, Head) else Head.load(head) for head in listed]
-        for head in self.heads:
-            head.check_fits(self.model)
-        if len({head.name for head in self.heads}) < len(self.heads):
-            raise UsageError("two heads have the same name")
+        self.heads = load_heads(heads, self.model)
 
     def with_extras(self, row: Analysis) -> Analysis:
         values = {head.name: head.apply(self.model, row.embedding) for head in self.heads}

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from roomprint.api.analyze import Heads, analyze, analyze_channels
+from roomprint.api.analyze import analyze, analyze_channels
 from roomprint.api.models import Models, model_of
 from roomprint.audio import Source
 from roomprint.audio.stream import check_stretch, is_array
@@ -15,7 +15,7 @@ from roomprint.batch.item import Item
 from roomprint.batch.job import run_task
 from roomprint.batch.task import Call, Task
 from roomprint.errors import UsageError
-from roomprint.estimation.heads import Head
+from roomprint.estimation.heads import Heads, load_heads
 from roomprint.estimation.result import Analysis
 
 
@@ -39,7 +39,7 @@ def analyze_many(
     if jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}")
     room = model_of("room", model)
-    loaded = [head if isinstance(head, Head) else Head.load(head) for head in heads]
+    loaded = load_heads(heads, room)
     call = Call(
         analyze,
         {"model": room, "embedding": embedding, "heads": loaded},

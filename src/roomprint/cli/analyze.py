@@ -11,7 +11,7 @@ from roomprint.api.models import model_of
 from roomprint.cli.options import report_option
 from roomprint.cli.runner import Batch, batch_options
 from roomprint.cli.table import Column, View, grid
-from roomprint.estimation.heads import Head
+from roomprint.estimation.heads import Head, load_heads
 from roomprint.estimation.result import Analysis
 from roomprint.report.words import LEGEND, for_speech, number, rating, span
 
@@ -32,9 +32,8 @@ def analyze(
     INPUT is a file, a folder, a CSV or JSONL manifest, or - for standard input. Of several channels, the one
     with the most speech is used.
     """
-    model, loaded = model_of("room", batch.model("room")), [Head.load(path) for path in heads]
-    for head in loaded:
-        head.check_fits(model)
+    model = model_of("room", batch.model("room"))
+    loaded = load_heads(heads, model)
     settings: dict[str, Any] = {"model": model, "embedding": embedding, "heads": loaded}
     blank = Analysis(model=model.id, heads=dict.fromkeys(head.name for head in loaded) or None)
     columns = [*COLUMNS, *map(_head_column, loaded)]

@@ -45,13 +45,6 @@ class Head:
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n"
 
-    def check_fits(self, model: RoomModel) -> None:
-        if self.model != model.id:
-            raise UsageError(
-                f"the head {self.name!r} was fitted on embeddings of {self.model}, not of {model.id}; "
-                "pass that model, or fit the head again"
-            )
-
     def apply(self, model: RoomModel, embedding: Sequence[float] | None) -> float | str | None:
         if embedding is None:
             return None
@@ -59,3 +52,21 @@ class Head:
         if self.classes:
             return self.classes[scores.argmax()]
         return float(f"{np.exp(scores[0]) if self.logarithmic else scores[0]:.6g}")
+
+
+Heads = Head | str | os.PathLike[str] | Sequence[Head | str | os.PathLike[str]]
+
+
+def load_heads(given: Heads, model: RoomModel) -> list[Head]:
+    """The heads or their files, each checked against the model whose embeddings it will get."""
+    listed = [given] if isinstance(given, Head | str | os.PathLike) else given
+    heads = [head if isinstance(head, Head) else Head.load(head) for head in listed]
+    for head in heads:
+        if head.model != model.id:
+            raise UsageError(
+                f"the head {head.name!r} was fitted on embeddings of {head.model}, not of {model.id}; "
+                "pass that model, or fit the head again"
+            )
+    if len({head.name for head in heads}) < len(heads):
+        raise UsageError("two heads have the same name")
+    return heads
