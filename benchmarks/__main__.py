@@ -10,7 +10,8 @@ import click
 @click.command()
 @click.argument("names", nargs=-1)
 @click.option("--scale", default=1.0, help="Shrink the large inputs to this share of their size.")
-def main(names: tuple[str, ...], scale: float) -> None:
+@click.option("--speech", type=click.Path(exists=True, path_type=Path), help="Use this recording of speech.")
+def main(names: tuple[str, ...], scale: float, speech: Path | None) -> None:
     """Run the cases whose names hold one of NAMES, or all of them."""
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
     from benchmarks.cases import CASES
@@ -20,7 +21,7 @@ def main(names: tuple[str, ...], scale: float) -> None:
     print(f"{processor()}, {usable_cores()} cores, Python {platform.python_version()}\n")
     print("| What | Result | Which is |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        material = Material(Path(folder), scale)
+        material = Material(Path(folder), scale, speech)
         for case in CASES:
             if not names or any(name in case.__name__ for name in names):
                 for line in case(material):

@@ -1,6 +1,7 @@
 """The cases. Each is a function under `@case` that yields table lines: what, its result, and a remark."""
 
 import functools
+import multiprocessing
 import warnings
 from collections.abc import Callable, Iterator
 
@@ -10,6 +11,7 @@ import roomprint
 from benchmarks import recognition
 from benchmarks.harness import command, once_s, time_s, watched
 from benchmarks.material import CLIP_S, Material
+from benchmarks.peers import blind_rt60_time_s
 from roomprint.audio import resample
 from roomprint.rows import BANDS_HZ, RATE_HZ
 
@@ -32,13 +34,21 @@ def shown(taken_s: float) -> str:
 
 @case
 def analyze_array(material: Material) -> Lines:
-    from blind_rt60 import BlindRT60
-
     clip, long = material.speech(CLIP_S), material.speech(600)
     own_s = time_s(lambda: roomprint.analyze(clip, sample_rate=RATE_HZ))
     yield speed("`analyze`, a 4 s array, one core", own_s, CLIP_S)
-    peer_s = time_s(lambda: BlindRT60()(clip, RATE_HZ))
-    yield "`blind_rt60`, the same array", shown(peer_s), f"{peer_s / own_s:,.0f} times as long"
+    # Importing roomprint's front end tunes glibc's allocator, which speeds the peer up too.
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        alone_s = fresh.apply(blind_rt60_time_s, (clip, RATE_HZ))
+    for where, peer_s in (
+        ("a process of its own", alone_s),
+        ("roomprint's process", blind_rt60_time_s(clip, RATE_HZ)),
+    ):
+        yield (
+            f"`blind_rt60`, the same array, in {where}",
+            shown(peer_s),
+            f"{peer_s / own_s:,.0f} times as long",
+        )
     yield speed(
         "`analyze`, a 10 min array", time_s(lambda: roomprint.analyze(long, sample_rate=RATE_HZ)), 600
     )
@@ -116,7 +126,6 @@ def start_up(material: Material) -> Lines:
         ("analyze", talk),
         ("measure", response),
         ("recognize", recognition.DIGITS),
-        ("recognize", talk),
         ("enhance", talk, *material.output(".wav")),
         ("compare", talk, talk),
         ("response", talk, *material.output(".wav")),
@@ -213,15 +222,6 @@ def long_manifest(material: Material) -> Lines:
         shown(taken_s),
         f"peak memory {peak_mb:.0f} MB with the workers; {count / taken_s:,.0f} rows a second",
     )
-
-
-@case
-def fit_head(material: Material) -> Lines:
-    count, labels = material.scaled(500), material.folder / "labels.csv"
-    clips = material.clips(count).iterdir()
-    labels.write_text("path,number\n" + "".join(f"{path},{row % 7}\n" for row, path in enumerate(clips)))
-    taken_s = once_s(command("fit", labels, "--target", "number", *material.output(".json")))
-    yield f"`roomprint fit`, {count:,} clips of 4 s", shown(taken_s), "with its cross-validation"
 
 
 @case

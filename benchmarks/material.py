@@ -1,4 +1,4 @@
-"""The benchmarks' inputs, all made from the project's own example recording."""
+"""The benchmarks' inputs, made from the project's own example recording or from one that is given."""
 
 import os
 import wave
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from roomprint.arrays import FloatArray
-from roomprint.audio import write_audio
+from roomprint.audio import read_audio, resample, write_audio
 from roomprint.rows import RATE_HZ
 from roomprint.simulation.example import example_recording
 
@@ -15,9 +15,12 @@ CLIP_S = 4
 
 
 class Material:
-    def __init__(self, folder: Path, scale: float) -> None:
+    def __init__(self, folder: Path, scale: float, speech: Path | None = None) -> None:
         self.folder, self._scale = folder, scale
         self._recording, self.response = example_recording()
+        if speech:
+            audio = read_audio(speech)
+            self._recording = resample(audio.samples[0], audio.rate_hz, RATE_HZ)
 
     def scaled(self, size: int) -> int:
         return max(10, round(size * self._scale))

@@ -96,3 +96,18 @@ def test_a_stretch_of_one_channel(cli, spoken_in):
     assert soundfile.read("b.wav")[0].shape == (32_000,)
     assert soundfile.read("b.wav")[0].any()
     assert soundfile.read("c.wav")[0].shape == (64_000, 2)
+
+
+def test_a_job_resumes_when_its_output_lies_inside_its_input(cli, talk, tmp_path):
+    talk("in/a.wav", "in/b.wav")
+    assert cli("enhance", "in", "-o", "in/out", "-j", 1).exit_code == 0
+    (tmp_path / "in/out/b.wav").unlink()
+    assert cli("enhance", "in", "-o", "in/out", "-j", 1, "--resume").exit_code == 0
+    assert tree(tmp_path / "in/out") == ["a.wav", "b.wav"]
+
+
+@pytest.mark.parametrize(("source", "out"), [("in/a.wav", "-"), ("in", "all.wav")])
+def test_a_name_that_is_not_meant_as_a_folder_never_becomes_one(cli, talk, tmp_path, source, out):
+    talk("in/a.wav")
+    assert cli("enhance", source, "-o", out).exit_code == 2
+    assert not (tmp_path / out).exists()

@@ -74,7 +74,7 @@ def measure_decays(
                 yield replace(decay, row=replace(decay.row, path=path, channel=channels + number))
             channels += stream.channels
     if channel is not None and not 0 <= channel < channels:
-        raise RoomprintError(f"{name}: there is no channel {channel}; its {channels} count from 0")
+        raise RoomprintError(f"{name}: there is no channel {channel}; the last is {channels - 1}")
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class AudioStream:
             raise UsageError("channel= takes a number; `analyze_channels` gives a row for each")
         if channel is not None and channel not in range(self.channels):
             name = self._reader.name
-            raise RoomprintError(f"{name}: there is no channel {channel}; its {self.channels} count from 0")
+            raise RoomprintError(f"{name}: there is no channel {channel}; the last is {self.channels - 1}")
         return list(range(self.channels)) if channel is None else [int(channel)]
 
     @property

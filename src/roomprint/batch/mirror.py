@@ -16,7 +16,7 @@ def mirrored(inputs: Sequence[str], folder: Path) -> list[tuple[Item, Path]]:
 
     Inputs whose names differ only in their extension keep it: `a.mp3.wav`.
     """
-    if folder.is_file():
+    if folder.is_file() or (folder.suffix.lower() in AUDIO_SUFFIXES and not folder.is_dir()):
         raise UsageError(f"{folder}: this is a file; a folder, a manifest or several inputs need a folder")
     named = [pair for given in inputs for pair in _named(given, alone=len(inputs) == 1)]
     # Some file systems do not tell upper case from lower.
@@ -30,6 +30,12 @@ def mirrored(inputs: Sequence[str], folder: Path) -> list[tuple[Item, Path]]:
             raise UsageError(f"{both} would both be written to {path}")
         pairs.append((item, path))
     return pairs
+
+
+def without_earlier_outputs(pairs: Sequence[tuple[Item, Path]]) -> list[tuple[Item, Path]]:
+    """Where the output folder lies inside an input folder, a second scan finds what the job has written."""
+    written = {path.resolve() for item, path in pairs if path.resolve() != Path(item.path).resolve()}
+    return [(item, path) for item, path in pairs if Path(item.path).resolve() not in written]
 
 
 def check_outputs(pairs: Sequence[tuple[Item, Path]], *, overwrite: bool) -> None:

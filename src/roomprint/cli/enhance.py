@@ -13,7 +13,7 @@ from roomprint.audio import check_audio_output
 from roomprint.audio.stream import check_stretch
 from roomprint.batch.item import Item
 from roomprint.batch.job import run_task
-from roomprint.batch.mirror import check_outputs, mirrored
+from roomprint.batch.mirror import check_outputs, mirrored, without_earlier_outputs
 from roomprint.batch.results import Checkpoint
 from roomprint.batch.task import Call, Task
 from roomprint.cli import options
@@ -78,6 +78,8 @@ def enhance(batch: Batch, out: Path, overwrite: bool, resume: bool) -> None:
 
 def _pairs(batch: Batch, out: Path, *, overwrite: bool, resume: bool) -> list[tuple[Item, Path]]:
     """The inputs to work on, each with its output. All are checked before anything is written."""
+    if out == Path("-"):
+        raise UsageError("audio is not written to standard output; give -o a file or a folder")
     piped = "-" in batch.inputs
     if piped and (batch.scheduler or not batch.is_single):
         raise UsageError("standard input must be the only input, and cannot be read by a cluster")
@@ -85,6 +87,8 @@ def _pairs(batch: Batch, out: Path, *, overwrite: bool, resume: bool) -> list[tu
         pairs = [(Item(batch.inputs[0]), check_audio_output(out, overwrite=True))]
     else:
         pairs = mirrored(batch.inputs, out)
+    if resume:
+        pairs = without_earlier_outputs(pairs)
     share = pairs[batch.shard[0] :: batch.shard[1]]
     check_outputs(pairs, overwrite=True)
     if resume:
