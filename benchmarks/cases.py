@@ -35,7 +35,7 @@ def shown(taken_s: float) -> str:
 @case
 def analyze_array(material: Material) -> Lines:
     clip, long = material.speech(CLIP_S), material.speech(600)
-    own_s = time_s(lambda: roomprint.analyze(clip, sample_rate=RATE_HZ))
+    own_s = time_s(lambda: roomprint.analyze(clip, sample_rate=RATE_HZ), budget_s=10)
     yield speed("`analyze`, a 4 s array, one core", own_s, CLIP_S)
     # Importing roomprint's front end tunes glibc's allocator, which speeds the peer up too.
     with multiprocessing.get_context("spawn").Pool(1) as fresh:
