@@ -10,7 +10,8 @@ from roomprint.recognition.ratemap import rate_map
 from roomprint.recognition.scoring import Features
 from roomprint.recognition.utterances import cut, levels_db, stretches
 from roomprint.simulation.variations import from_onset
-from roomprint.training.reverberation import convolved, early_part, load_mono
+from roomprint.training.loading import load_mono
+from roomprint.training.reverberation import convolved, early_part
 
 CONDITIONS = ("dry", "moderate", "strong")
 LEAD_IN = RATE_HZ // 4  # the zeros that the benchmark puts before the speech

@@ -6,7 +6,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, get_type_hints
+from typing import Any, get_type_hints
 
 from roomprint.batch.item import Item
 from roomprint.rows import BANDS_HZ, PerBand
@@ -16,12 +16,6 @@ SCHEMA_VERSION = 1
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
-
-
-class Encoder(Protocol):
-    def header(self) -> str: ...
-
-    def encode(self, rows: Sequence[Any], item: Item) -> str: ...
 
 
 class Schema:

@@ -5,14 +5,12 @@ from pathlib import Path
 import click
 
 from roomprint.cli import options, training
-from roomprint.cli.train_recognition import learning_rate_option, noise_option
-from roomprint.models.folder import shipped
 
 
 @click.command()
 @training.material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
 @training.material_option("--speech", "Dry speech.", required=True)
-@noise_option
+@training.noise_option
 @training.model_output_option
 @click.option(
     "--scale",
@@ -21,7 +19,7 @@ from roomprint.models.folder import shipped
     show_default=True,
     help="Multiply the examples, which take 2.5 GB of memory, and the steps.",
 )
-@learning_rate_option
+@training.learning_rate_option
 @training.init_option
 @training.seed_option
 @training.resume_option
@@ -42,7 +40,7 @@ def train_enhancer(
     from roomprint.training.enhancer.run import Recipe, train_enhancer
     from roomprint.training.room.material import Sources
 
-    start = shipped("enhancer") if init == Path("shipped") else init
+    start = training.starting_model(init, "enhancer")
     recipe = Recipe(Sources(responses, speech, noise), scale, learning_rate, seed, start)
     with training.progress_bars() as progress:
         model = train_enhancer(recipe, output, resume=resume, overwrite=overwrite, progress=progress)

@@ -11,10 +11,6 @@ from roomprint.models.folder import shipped
 responses_option = training.material_option(
     "--responses", "Measured impulse responses, to use beside made rooms."
 )
-noise_option = training.material_option("--noise", "Background noise, to use beside made noise.")
-learning_rate_option = click.option(
-    "--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=3e-3, show_default=True
-)
 
 
 @click.command()
@@ -29,7 +25,7 @@ learning_rate_option = click.option(
     help="The vocabulary; other words are rejected.  [default: all in the transcripts]",
 )
 @responses_option
-@noise_option
+@training.noise_option
 @click.option(
     "--steps",
     type=click.IntRange(min=0),
@@ -37,7 +33,7 @@ learning_rate_option = click.option(
     show_default=True,
     help="Of the neural stream; 0 leaves it out.",
 )
-@learning_rate_option
+@training.learning_rate_option
 @training.init_option
 @click.option(
     "--from-scratch", is_flag=True, help="Do not start from the shipped model, as is done without --init."
@@ -93,9 +89,9 @@ def train_recognizer(
 )
 @training.model_output_option
 @responses_option
-@noise_option
+@training.noise_option
 @click.option("--steps", type=click.IntRange(min=1), default=2000, show_default=True)
-@learning_rate_option
+@training.learning_rate_option
 @training.init_option
 @training.seed_option
 @training.resume_option
@@ -124,7 +120,7 @@ def train_mask(
         steps,
         learning_rate,
         seed,
-        shipped("mask") if init == Path("shipped") else init,
+        training.starting_model(init, "mask"),
     )
     with training.progress_bars() as progress:
         model = train_mask(

@@ -8,7 +8,6 @@ import click
 
 from roomprint.cli import options, training
 from roomprint.estimation.architecture import ARCHITECTURES
-from roomprint.models.folder import shipped
 
 
 @click.command()
@@ -85,7 +84,7 @@ def train_room(
         figure_weight=0.0 if architecture == "paper" else 1.0,
         coverage=coverage,
         seed=seed,
-        init=shipped("room") if init == Path("shipped") else init,
+        init=training.starting_model(init, "room"),
     )
     with training.progress_bars() as progress:
         outcome = train_room(

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from roomprint.cli.options import Decorator
+from roomprint.models.folder import shipped
 
 LOG_EVERY_S = 60
 
@@ -40,6 +41,17 @@ def material_option(name: str, text: str, *, required: bool = False) -> Decorato
         metavar="INPUT",
         help=text,
     )
+
+
+noise_option = material_option("--noise", "Background noise, to use beside made noise.")
+learning_rate_option = click.option(
+    "--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=3e-3, show_default=True
+)
+
+
+def starting_model(init: Path | None, kind: str) -> Path | None:
+    """The folder that `--init` names."""
+    return shipped(kind) if init == Path("shipped") else init
 
 
 @contextmanager

@@ -1,9 +1,6 @@
 """A room model at work: its networks in ONNX Runtime, behind plain functions of arrays."""
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from roomprint.estimation.features import FRONT_ENDS, STEP
 from roomprint.estimation.intervals import Calibration
 from roomprint.estimation.spectrogram import GRIDS, Grid
 from roomprint.models.folder import ModelFolder
-from roomprint.models.runtime import open_session
+from roomprint.models.runtime import shared_session
 from roomprint.rows import RATE_HZ
 
 ABSENT_LOG_ODDS = -1.5  # a band in doubt, as under a high voice, is given with its wide interval
@@ -83,14 +80,9 @@ class RoomModel:
 
     def _run(self, network: str, **inputs: FloatArray | float) -> list[FloatArray]:
         batch = {name: np.asarray(value, np.float32)[None] for name, value in inputs.items()}
-        return [output[0] for output in _session(self.path, self.id, network).run(None, batch)]
+        session = shared_session(self.path / f"{network}.onnx", self.id)
+        return [output[0] for output in session.run(None, batch)]
 
 
 def probability(log_odds: FloatArray | float) -> FloatArray:
     return (1 + np.tanh(np.divide(log_odds, 2))) / 2
-
-
-@cache
-def _session(path: Path, model_id: str, network: str) -> Any:
-    """The id is part of the key, because a folder can be trained anew."""
-    return open_session(path / f"{network}.onnx")

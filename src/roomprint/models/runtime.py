@@ -1,6 +1,7 @@
 """ONNX Runtime sessions: one thread each, so that results never depend on the machine's load."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,3 +20,9 @@ def open_session(path: Path) -> Any:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's exceptions share no other base class.
         raise RoomprintError(f"{path}: the model's weights cannot be loaded ({error})") from error
+
+
+@cache
+def shared_session(path: Path, model_id: str) -> Any:
+    """One session per process. The id is part of the key, because a folder can be trained anew."""
+    return open_session(path)

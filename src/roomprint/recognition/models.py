@@ -6,7 +6,6 @@ first use, once per process, under the model's id, because a folder can be train
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,7 +14,7 @@ from scipy.special import expit
 from roomprint.arrays import FloatArray
 from roomprint.errors import RoomprintError
 from roomprint.models.folder import ModelFolder
-from roomprint.models.runtime import open_session
+from roomprint.models.runtime import shared_session
 from roomprint.recognition.grammar import Vocabulary
 from roomprint.recognition.hmms import Hmms
 from roomprint.recognition.networks import run_network
@@ -62,7 +61,7 @@ class Recognizer:
 
     def neural_scores(self, power: FloatArray) -> FloatArray:
         """Scaled log likelihoods `(frames, columns)` of `mel_power`, up to a constant per frame."""
-        logits = run_network(_session(self.path / ACOUSTIC_FILE, self.id), power ** (1 / 6))
+        logits = run_network(shared_session(self.path / ACOUSTIC_FILE, self.id), power ** (1 / 6))
         scores = logits - PRIOR_WEIGHT * self.log_priors
         if (
             not self.network_rejects
@@ -84,7 +83,9 @@ class MaskModel:
 
     def mask(self, rates: FloatArray, *, threshold: float = 0.0) -> FloatArray:
         """Each cell's chance of being reliable, after taking `threshold` from its log odds."""
-        return expit(run_network(_session(self.path / MASK_FILE, self.id), rates) - np.float32(threshold))
+        return expit(
+            run_network(shared_session(self.path / MASK_FILE, self.id), rates) - np.float32(threshold)
+        )
 
 
 @lru_cache(4)
@@ -94,8 +95,3 @@ def _weights(path: Path, model_id: str, vocabulary: Vocabulary) -> tuple[Hmms, S
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise RoomprintError(f"{path}: the model's weights cannot be loaded ({error})") from error
     return hmms, SpectralStream(hmms.spectral)
-
-
-@lru_cache(8)
-def _session(path: Path, model_id: str) -> Any:
-    return open_session(path)

@@ -9,7 +9,6 @@ from numpy.random import Generator
 from scipy.signal import fftconvolve
 
 from roomprint.arrays import FloatArray, amplitude, decibels
-from roomprint.audio import read_audio, resample
 from roomprint.batch.inputs import Item, read_inputs
 from roomprint.recognition import HOP, RATE_HZ
 from roomprint.recognition.utterances import MARGIN
@@ -18,6 +17,7 @@ from roomprint.simulation.mixer import excerpt
 from roomprint.simulation.rooms import LEAD
 from roomprint.simulation.shaping import SHAPING_HZ, shape_bands, through_transducers, wander, white_noise
 from roomprint.simulation.variations import Measured, from_onset, random_response
+from roomprint.training.loading import load_mono
 from roomprint.training.loop import Progress
 
 LONGEST = 2 * RATE_HZ  # samples of a response
@@ -26,12 +26,6 @@ MOST_ROOMS = 3000
 DRY_SHARE = 0.12
 # The chance of keeping a drawn room, by its clarity: hard rooms teach more, hopeless ones nothing.
 CLARITY_DB, KEPT = (-11, -6, 4, 14), (0, 1, 1, 0.2)
-
-
-def load_mono(item: Item) -> FloatArray:
-    """An item's loudest channel at 16 kHz."""
-    audio = read_audio(item.path, start_s=item.offset_s, duration_s=item.duration_s)
-    return resample(audio.samples[audio.samples.std(axis=1).argmax()], audio.rate_hz, RATE_HZ)
 
 
 def training_items(paths: Sequence[Path]) -> list[Item]:

@@ -1,11 +1,10 @@
 """An enhancer model at work: its two networks in ONNX Runtime."""
 
-from functools import cache
 from pathlib import Path
 
 from roomprint.arrays import FloatArray
 from roomprint.models.folder import ModelFolder
-from roomprint.models.runtime import open_session
+from roomprint.models.runtime import shared_session
 from roomprint.recognition.enhancement.passes import PASSES, Estimate, Network
 from roomprint.recognition.enhancement.spectra import to_samples, to_spectrum
 
@@ -33,8 +32,6 @@ class Enhancer:
         return to_samples(estimate.separation.speech, len(samples)) * scale
 
 
-@cache
 def load_network(path: Path, model_id: str) -> Network:
-    """The id is part of the key, because a folder can be trained anew."""
-    session = open_session(path)
+    session = shared_session(path, model_id)
     return lambda features: session.run(None, {"features": features[None]})[0][0]

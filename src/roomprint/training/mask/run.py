@@ -21,8 +21,9 @@ from roomprint.recognition.utterances import MARGIN
 from roomprint.simulation.mixer import excerpt
 from roomprint.training.export import load_weights
 from roomprint.training.frame_network import FrameModule, starting_folder
+from roomprint.training.loading import load_mono
 from roomprint.training.loop import Progress, best_device, fit, quietly
-from roomprint.training.reverberation import Surroundings, early_part, load_mono, training_items
+from roomprint.training.reverberation import Surroundings, early_part, training_items
 from roomprint.training.workspace import workspace
 
 FRAMES = 280

@@ -19,7 +19,8 @@ from roomprint.recognition.streams import spectral_features
 from roomprint.recognition.utterances import MARGIN, cut, levels_db, stretches
 from roomprint.simulation.degradations import telephoned
 from roomprint.simulation.shaping import white_noise
-from roomprint.training.reverberation import load_mono, training_items
+from roomprint.training.loading import load_mono
+from roomprint.training.reverberation import training_items
 
 LONGEST_S = 60
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from roomprint.acoustics.impulses import LONGEST_RESPONSE_S, find_impulses
 from roomprint.arrays import BoolArray, FloatArray
-from roomprint.audio import read_audio, resample
 from roomprint.batch.inputs import Item, read_inputs
 from roomprint.errors import RoomprintError
 from roomprint.rows import RATE_HZ
 from roomprint.simulation.mixer import Mixer
+from roomprint.training.loading import load_mono
 
 VALID_SHARE = 0.15
 FULL_SHARE_S = 600  # a talker with more speech than this is drawn little more often
@@ -105,11 +105,10 @@ def _response_shares(rooms: list[list[Item]]) -> FloatArray:
 
 
 def _load(item: Item) -> FloatArray:
-    """The loudest channel."""
-    audio = read_audio(item.path, start_s=item.offset_s or 0.0, duration_s=item.duration_s)
-    if not audio.samples.any():
+    samples = load_mono(item)
+    if not samples.any():
         raise RoomprintError(f"{item.path}: there is nothing but silence to train on")
-    return resample(audio.samples[audio.samples.std(axis=1).argmax()], audio.rate_hz, RATE_HZ)
+    return samples
 
 
 def _response(item: Item) -> FloatArray:
