@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from roomprint.acoustics.bands import OCTAVES, THIRDS, fast_length, octave_gains, octave_parts
+from roomprint.acoustics.bands import OCTAVES, THIRDS, fast_length, octave_parts
 
 
 def test_octave_gains_are_those_of_a_butterworth_band_pass():
     frequencies_hz = np.geomspace(20, 20_000, 200)
-    for centre_hz, gains in zip(OCTAVES.nominal_hz, octave_gains(frequencies_hz), strict=True):
+    for centre_hz, gains in zip(OCTAVES.nominal_hz, OCTAVES.gains(frequencies_hz), strict=True):
         design = signal.butter(4, [centre_hz / 2**0.5, centre_hz * 2**0.5], "band", analog=True, output="zpk")
         assert gains == pytest.approx(np.abs(signal.freqs_zpk(*design, frequencies_hz)[1]), rel=1e-6)
 

@@ -65,11 +65,6 @@ THIRDS = Bands(
 )
 
 
-def octave_gains(frequencies_hz: FloatArray) -> FloatArray:
-    """The octave filters' magnitudes, shape (7, frequencies)."""
-    return OCTAVES.gains(frequencies_hz)
-
-
 def occupied(signal: FloatArray, rate_hz: float, bands: Bands) -> BoolArray:
     """Which bands hold sound of their own at a signal's start, not just a neighbour's leakage."""
     length = fast_length(round(2 * bands.ringing_s * rate_hz))

@@ -1,10 +1,10 @@
 """`roomprint train recognizer` and `roomprint train mask`."""
 
-import os
 from pathlib import Path
 
 import click
 
+from roomprint.batch.job import usable_cores
 from roomprint.cli import options, training
 from roomprint.models.folder import shipped
 
@@ -77,7 +77,7 @@ def train_recognizer(
             output,
             resume=resume,
             overwrite=overwrite,
-            jobs=jobs or os.cpu_count() or 1,
+            jobs=jobs or usable_cores(),
             progress=progress,
         )
     click.echo(f"Wrote {model.id}. Use it with: roomprint recognize INPUT --model {output}", err=True)
@@ -128,7 +128,7 @@ def train_mask(
             output,
             resume=resume,
             overwrite=overwrite,
-            jobs=jobs or os.cpu_count() or 1,
+            jobs=jobs or usable_cores(),
             progress=progress,
         )
     click.echo(f"Wrote {model.id}. Use it with: roomprint recognize INPUT --model {output}", err=True)

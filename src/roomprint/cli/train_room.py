@@ -1,11 +1,11 @@
 """`roomprint train room`."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from roomprint.batch.job import usable_cores
 from roomprint.cli import options, training
 from roomprint.estimation.architecture import ARCHITECTURES
 
@@ -93,7 +93,7 @@ def train_room(
             output,
             resume=resume,
             overwrite=overwrite,
-            jobs=jobs or os.cpu_count() or 1,
+            jobs=jobs or usable_cores(),
             progress=progress,
         )
     click.echo(
