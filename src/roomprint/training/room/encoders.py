@@ -80,7 +80,7 @@ class TransformerLayer(nn.Module):
 
     def __init__(self, channels: int, heads: int = 4) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.scale = heads, (channels // heads) ** -0.5
         self.attend = nn.Sequential(nn.LayerNorm(channels), nn.Linear(channels, 3 * channels))
         self.merge = nn.Linear(channels, channels)
         self.feed = nn.Sequential(
@@ -95,9 +95,9 @@ class TransformerLayer(nn.Module):
         query, key, value = (
             self.attend(tokens).reshape(batch, steps, 3 * self.heads, -1).transpose(1, 2).chunk(3, dim=1)
         )
-        tokens = tokens + self.merge(
-            nn.functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        )
+        # Spelled out: on a CPU in bfloat16, torch's fused attention is far slower for so few tokens.
+        attention = (query @ key.transpose(2, 3) * self.scale).softmax(3)
+        tokens = tokens + self.merge((attention @ value).transpose(1, 2).flatten(2))
         return tokens + self.feed(tokens)
 
 
