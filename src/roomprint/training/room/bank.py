@@ -29,7 +29,7 @@ class Bank:
     spectrograms_db: FloatArray
 
     def __len__(self) -> int:
-        return len(self.responses)
+        return len(self.targets)
 
     @classmethod
     def of(cls, responses: Iterable[FloatArray], grid: Grid) -> "Bank":

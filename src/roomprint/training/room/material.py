@@ -16,8 +16,11 @@ from roomprint.rows import RATE_HZ
 from roomprint.simulation.mixer import Mixer
 from roomprint.training.loading import load_mono
 
-VALID_SHARE = 0.15
+HELD_OUT_SHARE = 0.15
 FULL_SHARE_S = 600  # a talker with more speech than this is drawn little more often
+
+Groups = list[list[Item]]
+"""The items of each room, or of each talker."""
 
 
 @dataclass(frozen=True)
@@ -43,23 +46,30 @@ class Material:
 
 def load_material(sources: Sources, split: str) -> Material:
     """The `train` or the `valid` split. Without noise of its own, `valid` has made noise only."""
-    rooms = _groups(sources.responses, "room", split)
-    talkers = _groups(sources.speech, "speaker", split)
+    rooms = split_groups(sources.responses, "room", split)
+    talkers = split_groups(sources.speech, "speaker", split)
     for name, groups in ("rooms", rooms), ("talkers", talkers):
         if not groups:
             raise RoomprintError(
                 f"no {name} are left for the {split} split: give at least two, or fill the `split` column"
             )
+    noises, sounds = (
+        [_load(item) for item in read_inputs(paths) if (item.columns.get("split") or "train") == split]
+        for paths in (sources.noise, sources.sounds)
+    )
+    return material_of(rooms, talkers, noises, sounds)
+
+
+def material_of(
+    rooms: Groups, talkers: Groups, noises: Sequence[FloatArray] = (), sounds: Sequence[FloatArray] = ()
+) -> Material:
+    """Read these rooms and talkers. The responses keep their order."""
     responses = [_response(item) for items in rooms for item in items]
     if 2 * sum(len(find_impulses(response, RATE_HZ)) == 1 for response in responses) < len(responses):
         raise RoomprintError(f"most of the responses, from {rooms[0][0].path} on, are not impulse responses")
     voices = [np.concatenate([_level(_load(item)) for item in items]) for items in talkers]
     seconds = np.array([len(voice) / RATE_HZ for voice in voices])
     weights = np.minimum(seconds, np.sqrt(seconds * FULL_SHARE_S))
-    noises, sounds = (
-        [_load(item) for item in read_inputs(paths) if (item.columns.get("split") or "train") == split]
-        for paths in (sources.noise, sources.sounds)
-    )
     return Material(
         responses,
         _response_shares(rooms),
@@ -69,8 +79,11 @@ def load_material(sources: Sources, split: str) -> Material:
     )
 
 
-def _groups(paths: Sequence[Path], column: str, split: str) -> list[list[Item]]:
-    """The split's items by room or talker: by `column`, else by subfolder, else one per file."""
+def split_groups(paths: Sequence[Path], column: str, split: str, *, held_out: str = "valid") -> Groups:
+    """The split's items by room or talker: by `column`, else by subfolder, else one per file.
+
+    Where no row names the split `held_out`, a share of the training groups becomes it.
+    """
     groups: dict[str, list[Item]] = defaultdict(list)
     for root in paths:
         for item in read_inputs([root]):
@@ -81,16 +94,16 @@ def _groups(paths: Sequence[Path], column: str, split: str) -> list[list[Item]]:
     if mixed := [name for name, splits in stated.items() if len(splits) > 1]:
         raise RoomprintError(f"{column} {mixed[0]!r} is in more than one split")
     splits = {name: given for name, (given,) in stated.items()}
-    if "valid" not in splits.values():
+    if held_out not in splits.values():
         free = sorted(
             (name for name in groups if splits[name] in ("", "train")),
             key=lambda name: zlib.crc32(name.encode()),
         )
-        splits |= dict.fromkeys(free[: max(1, round(VALID_SHARE * len(free)))], "valid")
+        splits |= dict.fromkeys(free[: max(1, round(HELD_OUT_SHARE * len(free)))], held_out)
     return [items for name, items in groups.items() if (splits[name] or "train") == split]
 
 
-def _response_shares(rooms: list[list[Item]]) -> FloatArray:
+def _response_shares(rooms: Groups) -> FloatArray:
     """Rooms of one `source` count alike, and a source counts as the square root of its rooms."""
     sources = [items[0].columns.get("source") for items in rooms]
     sizes = Counter(sources)

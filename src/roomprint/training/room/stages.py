@@ -20,11 +20,13 @@ Fit = Callable[..., None]
 """`training.loop.fit`, with the stage's steps, rate and checkpoint filled in."""
 
 
-def stage_one(network: RoomNetwork, bank: Bank, fit: Fit, *, figure_weight: float, seed: int) -> None:
+def stage_one(
+    network: RoomNetwork, bank: Bank, fit: Fit, *, figure_weight: float, seed: int, batch_size: int = 64
+) -> None:
     """Learn the latent space of responses."""
 
     def batch(step: int) -> dict[str, np.ndarray]:
-        chosen = np.random.default_rng([seed, step]).integers(len(bank), size=64)
+        chosen = np.random.default_rng([seed, step]).integers(len(bank), size=batch_size)
         return {"spectrogram_db": bank.spectrograms_db[chosen], "truth": bank.targets[chosen]}
 
     modules = nn.ModuleList([network.response_encoder, network.decoder, network.regressor])

@@ -1,0 +1,1 @@
+"""The experiments of Götz et al. on blind estimation. docs/reproduction.md describes them."""

@@ -1,0 +1,3 @@
+from experiments.blind_estimation.command import reproduce
+
+reproduce()

@@ -1,0 +1,108 @@
+"""A study's work folder. Each thing in it is named by all that decides it, so running again resumes."""
+
+import hashlib
+import json
+import math
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from experiments.blind_estimation.clips import CLIP_S, Clips, Shard, missing_shards
+from experiments.blind_estimation.partition import partition
+from experiments.blind_estimation.settings import Protocol, Run
+from experiments.blind_estimation.systems import Outcome, System
+from roomprint.batch.item import Item
+from roomprint.outputs import atomic
+from roomprint.training.room.material import Sources
+
+FORMAT_VERSION = 1
+
+
+class Study:
+    def __init__(self, sources: Sources, protocol: Protocol, work: Path, jobs: int) -> None:
+        """Make whatever clips `work` lacks."""
+        self.parts, self.jobs = partition(sources, protocol.split), jobs
+        files = [
+            [[_identity(item) for item in items] for items in part.rooms + part.talkers]
+            for part in self.parts.values()
+        ]
+        self.folder = work / f"v{FORMAT_VERSION}-{_digest([asdict(protocol), files])}"
+        sizes = {
+            "upstream": (protocol.vary_to // 2, protocol.hours * 3600 / CLIP_S),
+            "downstream": (protocol.vary_to // 2, protocol.downstream_hours * 3600 / CLIP_S),
+            "scored": (0, protocol.scored_clips * sum(map(len, self.parts["scored"].rooms))),
+        }
+        _say(f"Working in {self.folder}")
+        self._each(
+            Shard.write,
+            (
+                shard
+                for name, (responses, clips) in sizes.items()
+                for shard in missing_shards(
+                    self.parts[name], self.folder / name, responses=responses, clips=clips, t60=protocol.t60
+                )
+            ),
+        )
+        self.scored = Clips(self.folder / "scored")
+
+    def outcomes(self, runs: Sequence[Run]) -> list[Outcome]:
+        """Train the runs that are not done, side by side. They must not share an unfinished stage."""
+        missing = [run for run in dict.fromkeys(runs) if not _outcome_path(self.folder, run).exists()]
+        if missing:
+            self._each(partial(_train, self.folder), missing)
+        return [Outcome(**np.load(_outcome_path(self.folder, run))) for run in runs]
+
+    def _each(self, task: Callable, items: Iterable) -> None:
+        if self.jobs == 1:
+            for item in items:
+                _on_one_core(task, item)
+            return
+        with multiprocessing.get_context("spawn").Pool(self.jobs) as pool:
+            list(pool.imap_unordered(partial(_on_one_core, task), items))
+
+
+def _on_one_core(task: Callable, item: object) -> None:
+    """So that a result does not depend on how many jobs there are."""
+    with threadpool_limits(1):
+        task(item)
+
+
+def _train(folder: Path, run: Run) -> None:
+    def checkpoint(task: str) -> Path:
+        """Runs that differ only in a later stage share the earlier ones."""
+        owner = replace(run, system="autoencoder" if task == "Stage I" else run.system, all_labels=False)
+        return _outcome_path(folder, owner).with_suffix(".pt")
+
+    def progress(task: str, done: int, total: int) -> None:
+        if done % math.ceil(total / 10) == 0:
+            _say(f"{run}: {task}, {done:,} of {total:,}")
+
+    outcome = System(run, folder, checkpoint, progress).outcome()
+    with atomic(_outcome_path(folder, run)) as draft, draft.open("wb") as file:
+        np.savez(file, **{name: array for name, array in asdict(outcome).items() if array is not None})
+    _say(f"{run}: done")
+
+
+def _outcome_path(folder: Path, run: Run) -> Path:
+    return folder / f"{run}-{_digest(asdict(run.schedule))}.npz"
+
+
+def _identity(item: Item) -> list[object]:
+    """Changes when the audio does, and not when its folder moves."""
+    with Path(item.path).open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    return [content, item.offset_s, item.duration_s, item.columns.get("source")]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:10]
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
