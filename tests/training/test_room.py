@@ -12,7 +12,7 @@ from roomprint.models.folder import shipped, write_folder
 from roomprint.simulation.rooms import made_room
 from roomprint.training.room.autoencoder import quantised
 from roomprint.training.room.calibration import calibrate
-from roomprint.training.room.material import Sources, load_material
+from roomprint.training.room.material import Sources, load_material, split_groups
 from roomprint.training.room.network import RoomNetwork
 from roomprint.training.room.stages import Embedded
 
@@ -53,6 +53,12 @@ def test_a_manifests_splits_hold(material):
     manifest.write_text("\n".join(["path,room,split", *rows, "a/2.wav,a,valid"]))
     with pytest.raises(roomprint.RoomprintError, match="'a' is in more than one split"):
         load_material(sources, "train")
+
+
+def test_files_of_one_name_in_a_manifest_are_not_one_room(material):
+    manifest = material / "rooms" / "seats.csv"
+    manifest.write_text("path,split\na/1.wav,train\nb/1.wav,valid\nc/1.wav,train")
+    assert [len(items) for items in split_groups([manifest], "room", "train")] == [1, 1]
 
 
 def test_training_is_seeded_and_writes_a_model_that_analyze_loads(cli, material, tmp_path):

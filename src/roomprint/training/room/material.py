@@ -1,5 +1,6 @@
 """The user's responses, speech and noise, split so that no room or talker is on both sides."""
 
+import os
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -86,10 +87,9 @@ def split_groups(paths: Sequence[Path], column: str, split: str, *, held_out: st
     """
     groups: dict[str, list[Item]] = defaultdict(list)
     for root in paths:
-        for item in read_inputs([root]):
-            path = Path(item.path)
-            below = path.relative_to(root).parts[0] if root.is_dir() else path.name
-            groups[item.columns.get(column) or below].append(item)
+        items = list(read_inputs([root]))
+        for item, name in zip(items, _names([Path(item.path) for item in items], root), strict=True):
+            groups[item.columns.get(column) or name].append(item)
     stated = {name: {item.columns.get("split") or "" for item in items} for name, items in groups.items()}
     if mixed := [name for name, splits in stated.items() if len(splits) > 1]:
         raise RoomprintError(f"{column} {mixed[0]!r} is in more than one split")
@@ -101,6 +101,14 @@ def split_groups(paths: Sequence[Path], column: str, split: str, *, held_out: st
         )
         splits |= dict.fromkeys(free[: max(1, round(HELD_OUT_SHARE * len(free)))], held_out)
     return [items for name, items in groups.items() if (splits[name] or "train") == split]
+
+
+def _names(paths: list[Path], root: Path) -> list[str]:
+    """In a folder, each file's subfolder. In a manifest, as much of its path as tells it from the others."""
+    if root.is_dir():
+        return [path.relative_to(root).parts[0] for path in paths]
+    top = os.path.commonpath([path.absolute().parent for path in paths])
+    return [str(path.absolute().relative_to(top)) for path in paths]
 
 
 def _response_shares(rooms: Groups) -> FloatArray:
