@@ -32,6 +32,6 @@ def _divided(paths: Sequence[Path], column: str, split: str, fewest: tuple[int, 
     if len(training) < fewest[0] + downstream or len(scored) < fewest[2]:
         raise RoomprintError(
             f"too few {column}s: {len(training)} to train on and {len(scored)} to score, "
-            f"where the protocol needs {fewest[0] + fewest[1]} and {fewest[2]}"
+            f"where the protocol needs {fewest[0] + fewest[1]} and {fewest[2]}; a subfolder counts as one"
         )
     return [shuffled[downstream:], shuffled[:downstream], scored]

@@ -54,6 +54,6 @@ BUDGETS = {
         Protocol(6000, 20, 7, 16), Schedule(3000, 10_000, 400, 32), Schedule(800, 2400, 400, 32)
     ),
     "paper": Budget(
-        Protocol(6000, 20, 20, 16), Schedule(6000, 12000, 1200, 128), Schedule(6000, 12000, 1200, 128)
+        Protocol(6000, 20, 20, 16), Schedule(4000, 12_000, 800, 128), Schedule(4000, 12_000, 800, 128)
     ),
 }

@@ -13,15 +13,18 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import roomprint
 from experiments.blind_estimation.clips import CLIP_S, Clips, Shard, missing_shards
 from experiments.blind_estimation.partition import partition
 from experiments.blind_estimation.settings import Protocol, Run
 from experiments.blind_estimation.systems import Outcome, System
 from roomprint.batch.item import Item
+from roomprint.errors import RoomprintError
 from roomprint.outputs import atomic
 from roomprint.training.room.material import Sources
 
 FORMAT_VERSION = 1
+DECIDING_MODULES = "truth", "clips", "losses", "systems", "downstream"
 
 
 class Study:
@@ -32,7 +35,7 @@ class Study:
             [[_identity(item) for item in items] for items in part.rooms + part.talkers]
             for part in self.parts.values()
         ]
-        self.folder = work / f"v{FORMAT_VERSION}-{_digest([asdict(protocol), files])}"
+        self.folder = work / f"v{FORMAT_VERSION}-{_digest([asdict(protocol), files, _code()])}"
         sizes = {
             "upstream": (protocol.vary_to // 2, protocol.hours * 3600 / CLIP_S),
             "downstream": (protocol.vary_to // 2, protocol.downstream_hours * 3600 / CLIP_S),
@@ -76,7 +79,9 @@ def _on_one_core(task: Callable, item: object) -> None:
 def _train(folder: Path, run: Run) -> None:
     def checkpoint(task: str) -> Path:
         """Runs that differ only in a later stage share the earlier ones."""
-        owner = replace(run, system="autoencoder" if task == "Stage I" else run.system, all_labels=False)
+        owner = replace(run, all_labels=False, schedule=replace(run.schedule, downstream_steps=0))
+        if task == "Stage I":
+            owner = replace(owner, system="autoencoder", schedule=replace(owner.schedule, encoder_steps=0))
         return _outcome_path(folder, owner).with_suffix(".pt")
 
     def progress(task: str, done: int, total: int) -> None:
@@ -95,9 +100,21 @@ def _outcome_path(folder: Path, run: Run) -> Path:
 
 def _identity(item: Item) -> list[object]:
     """Changes when the audio does, and not when its folder moves."""
-    with Path(item.path).open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
-    return [content, item.offset_s, item.duration_s, item.columns.get("source")]
+    return [_content(Path(item.path)), item.offset_s, item.duration_s, item.columns.get("source")]
+
+
+def _code() -> list[str]:
+    """The code that outcomes depend on: whoever changes a loss must not get the old loss's results."""
+    own = [Path(__file__).with_name(f"{name}.py") for name in DECIDING_MODULES]
+    return [_content(path) for path in own + sorted(Path(roomprint.__file__).parent.rglob("*.py"))]
+
+
+def _content(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise RoomprintError(f"{path}: cannot be read ({error.strerror})") from error
 
 
 def _digest(value: object) -> str:
