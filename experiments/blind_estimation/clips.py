@@ -117,6 +117,7 @@ class Clips:
         )
         # Which response each clip was heard through.
         self.heard = np.concatenate([shard["heard"] + at for shard, at in zip(shards, firsts, strict=True)])
+        self.clip_truth, self.clip_rooms = self.truth[self.heard], self.rooms[self.heard]
         self._features = [clip for path in paths for clip in np.load(path.with_suffix(".npy"), mmap_mode="r")]
 
     def __len__(self) -> int:

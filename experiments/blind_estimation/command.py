@@ -1,7 +1,5 @@
 """The command: one result of the paper, from the user's responses and speech to files."""
 
-import csv
-import io
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -95,14 +93,8 @@ def _changed(budget: Budget, changes: dict[str, Any]) -> Budget:
 
 
 def _as_csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [
-            rows[0],
-            *(
-                [value if isinstance(value, str | int) else f"{value:.4f}" for value in row.values()]
-                for row in rows
-            ),
-        ]
+    """Every cell is a number or a plain word, so none needs quotes."""
+    cells = (
+        [cell if isinstance(cell, str | int) else f"{cell:.4f}" for cell in row.values()] for row in rows
     )
-    return text.getvalue()
+    return "".join(",".join(map(str, line)) + "\n" for line in (rows[0], *cells))

@@ -25,12 +25,17 @@ def table1(study: Study, budget: Budget, seed: int) -> Contents:
         dict(zip(SYSTEMS, study.outcomes([replace(run, all_labels=flag) for run in runs]), strict=True))
         for flag in (False, True)
     )
-    summary = [
-        {"labels": labels} | row
-        for labels, outcomes in (("stage_iii", protocol), ("all", control))
-        for row in scores.system_rows(outcomes, study.scored)
+    truth, rooms = study.scored.clip_truth, study.scored.clip_rooms
+    views = {
+        "protocol": scores.system_rows(protocol, truth, rooms),
+        "without_halls": scores.system_rows(protocol, scores.without_halls(truth), rooms),
+        "all_labels": scores.system_rows(control, truth, rooms),
+    }
+    return [
+        list(scores.band_rows(protocol, truth, np.mean)),
+        list(scores.band_rows(protocol, truth, np.std)),
+        [{"view": view} | row for view, rows in views.items() for row in rows],
     ]
-    return [*(list(scores.band_rows(protocol, study.scored, over)) for over in (np.mean, np.std)), summary]
 
 
 def figure3(study: Study, budget: Budget, seed: int) -> Contents:

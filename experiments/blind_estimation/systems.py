@@ -67,13 +67,13 @@ class System:
     def outcome(self) -> Outcome:
         embed = self._true_latents if self.run.system == UPPER_BOUND else self._embeddings
         parts, scored = [self.downstream], embed(self.scored)
-        folds = self.downstream.rooms[self.downstream.heard] % FOLDS
+        folds = self.downstream.clip_rooms % FOLDS
         if self.run.all_labels:
             parts.append(self.upstream)
             folds = np.append(folds, np.full(len(self.upstream), -1))
         estimates = cross_validated(
             torch.cat([embed(part) for part in parts]),
-            torch.cat([torch.from_numpy(part.truth[part.heard]) for part in parts]),
+            torch.cat([torch.from_numpy(part.clip_truth) for part in parts]),
             folds,
             scored,
             steps=self.run.schedule.downstream_steps,

@@ -1,5 +1,6 @@
 """The paper's ground truth: T60 in seconds, then C50 in dB, for seven octave bands each."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 
@@ -31,6 +32,7 @@ def plain_clarity(response: FloatArray) -> FloatArray:
 
 @cache
 def _decay_fit_net() -> DecayFitNet:
+    os.environ["ORT_INTRA_OP_NUM_THREADS"] = "1"  # or each worker's idle threads spin on every core
     return DecayFitNet(n_slopes=1, sample_rate=RATE_HZ, filter_frequencies=BANDS_HZ)
 
 
