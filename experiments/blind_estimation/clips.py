@@ -13,6 +13,7 @@ import numpy as np
 from scipy.signal import fftconvolve
 
 from experiments.blind_estimation.partition import Part
+from experiments.blind_estimation.settings import CLIP_S
 from experiments.blind_estimation.truth import ground_truth
 from roomprint.arrays import FloatArray, IntArray
 from roomprint.estimation import features
@@ -22,9 +23,7 @@ from roomprint.rows import RATE_HZ
 from roomprint.simulation.mixer import excerpt
 from roomprint.simulation.variations import Measured, varied
 from roomprint.training.room.bank import Bank
-from roomprint.training.room.material import material_of
 
-CLIP_S = 4
 RUN_IN_S = 1  # so that the room already rings when a clip starts
 BLOCK_RESPONSES, BLOCK_UTTERANCES = 4, 2
 BLOCK = BLOCK_RESPONSES * BLOCK_UTTERANCES
@@ -82,7 +81,7 @@ def missing_shards(part: Part, folder: Path, *, responses: int, clips: int, t60:
     paths = [folder / f"{index:05}.npz" for index in range(count)]
     if all(path.exists() for path in paths):
         return
-    material = material_of(part.rooms, part.talkers)
+    material = part.material()
     for index, path in enumerate(paths):
         if path.exists():
             continue

@@ -16,12 +16,12 @@ from experiments.blind_estimation.truth import T60_TRUTHS
 from roomprint.batch.job import usable_cores
 from roomprint.cli import options, training
 from roomprint.cli.main import errors_as_messages
-from roomprint.outputs import atomic, check_output
+from roomprint.outputs import atomic, check_output, writing
 from roomprint.training.room.material import Sources
 
 RESULTS = {result.__name__: result for result in FILES}
 FOLDER = {"type": click.Path(file_okay=False, path_type=Path), "metavar": "FOLDER", "show_default": True}
-COUNT, HOURS = click.IntRange(min=1), click.FloatRange(0.01, 10_000)
+COUNT = click.IntRange(min=1)
 
 
 @click.command(epilog="\b\n" + "\n".join(f"{name:10}{result.__doc__}" for name, result in RESULTS.items()))
@@ -42,8 +42,8 @@ COUNT, HOURS = click.IntRange(min=1), click.FloatRange(0.01, 10_000)
 @click.option(
     "--vary-to", type=click.IntRange(min=0), help="Training responses, with variations; 0 adds none."
 )
-@click.option("--hours", type=HOURS, help="Of clips for stage II.")
-@click.option("--downstream-hours", type=HOURS, help="Of clips for stage III.")
+@click.option("--hours", type=COUNT, help="Of clips for stage II.")
+@click.option("--downstream-hours", type=COUNT, help="Of clips for stage III.")
 @click.option("--autoencoder-steps", type=COUNT, help="Of stage I.")
 @click.option("--encoder-steps", type=COUNT, help="Of stage II, for every system.")
 @click.option("--downstream-steps", type=COUNT, help="Of stage III, for each fold.")
@@ -69,6 +69,8 @@ def reproduce(
     if chosen.system.batch_size % BLOCK:
         raise click.UsageError(f"--batch-size must be a multiple of {BLOCK}")
     paths = [check_output(output / name, overwrite=overwrite) for name in FILES[RESULTS[result]]]
+    with writing(output):
+        output.mkdir(parents=True, exist_ok=True)
     study = Study(Sources(responses, speech), chosen.protocol, work, jobs or usable_cores())
     contents = RESULTS[result](study, chosen, seed)
     for path, content in zip(paths, contents, strict=True):

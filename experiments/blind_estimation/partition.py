@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from experiments.blind_estimation.settings import CLIP_S
+from experiments.blind_estimation.truth import EARLY_S
+from roomprint.acoustics.onset import find_onset
+from roomprint.audio import open_audio
 from roomprint.errors import RoomprintError
-from roomprint.training.room.material import Groups, Sources, split_groups
+from roomprint.rows import RATE_HZ
+from roomprint.training.room.material import Groups, Material, Sources, material_of, split_groups
 
 FOLDS = 8
 
@@ -16,6 +22,28 @@ FOLDS = 8
 class Part:
     rooms: Groups
     talkers: Groups
+
+    def __str__(self) -> str:
+        return f"rooms {len(self.rooms)}, responses {sum(map(len, self.rooms))}, talkers {len(self.talkers)}"
+
+    def material(self) -> Material:
+        """Its audio, unless some of that would give figures that mean nothing."""
+        for item in chain(*self.rooms, *self.talkers):
+            with open_audio(item.path) as stream:
+                if stream.rate_hz < RATE_HZ:
+                    raise RoomprintError(f"{item.path}: the 8 kHz band needs a sample rate of 16 kHz or more")
+        material = material_of(self.rooms, self.talkers)
+        for item, response in zip(chain(*self.rooms), material.responses, strict=True):
+            if len(response) - find_onset(response) <= EARLY_S * RATE_HZ:
+                raise RoomprintError(
+                    f"{item.path}: a response must last more than 50 ms after its direct sound"
+                )
+        if np.median([len(voice) for voice in material.mixer.talkers]) < CLIP_S * RATE_HZ:
+            raise RoomprintError(
+                f"most talkers, from {self.talkers[0][0].path} on, have less than {CLIP_S} s of speech; "
+                "give dry speech, with a subfolder for each talker"
+            )
+        return material
 
 
 def partition(sources: Sources, split: str) -> dict[str, Part]:
@@ -26,7 +54,8 @@ def partition(sources: Sources, split: str) -> dict[str, Part]:
 
 
 def _divided(paths: Sequence[Path], column: str, split: str, fewest: tuple[int, int, int]) -> list[Groups]:
-    training, scored = (split_groups(paths, column, name, held_out=split) for name in ("train", split))
+    held_out = ("test",) if split == "test" else ("test", "valid")  # what is tuned on is never the test
+    training, scored = (split_groups(paths, column, name, held_out=held_out) for name in ("train", split))
     shuffled = [training[index] for index in np.random.default_rng(0).permutation(len(training))]
     downstream = max(len(training) // 2, fewest[1])
     if len(training) < fewest[0] + downstream or len(scored) < fewest[2]:

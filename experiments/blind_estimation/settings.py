@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+CLIP_S = 4
 PROPOSED, CONTRASTIVE, END_TO_END, UPPER_BOUND = "proposed", "contrastive", "end_to_end", "upper_bound"
 
 

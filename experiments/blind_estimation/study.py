@@ -3,20 +3,21 @@
 import hashlib
 import json
 import math
-import multiprocessing
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import roomprint
-from experiments.blind_estimation.clips import CLIP_S, Clips, Shard, missing_shards
+from experiments.blind_estimation.clips import Clips, Shard, missing_shards
 from experiments.blind_estimation.partition import partition
-from experiments.blind_estimation.settings import Protocol, Run
+from experiments.blind_estimation.settings import CLIP_S, Protocol, Run
 from experiments.blind_estimation.systems import Outcome, System
 from roomprint.batch.item import Item
 from roomprint.errors import RoomprintError
@@ -24,7 +25,7 @@ from roomprint.outputs import atomic
 from roomprint.training.room.material import Sources
 
 FORMAT_VERSION = 1
-DECIDING_MODULES = "truth", "clips", "losses", "systems", "downstream"
+DECIDING_MODULES = "partition", "truth", "clips", "losses", "systems", "downstream", "study"
 
 
 class Study:
@@ -42,6 +43,8 @@ class Study:
             "scored": (0, protocol.scored_clips * sum(map(len, self.parts["scored"].rooms))),
         }
         _say(f"Working in {self.folder}")
+        for name, part in self.parts.items():
+            _say(f"{name.capitalize()}: {part}")
         self._each(
             Shard.write,
             (
@@ -62,12 +65,13 @@ class Study:
         return [Outcome(**np.load(_outcome_path(self.folder, run))) for run in runs]
 
     def _each(self, task: Callable, items: Iterable) -> None:
-        if self.jobs == 1:
-            for item in items:
-                _on_one_core(task, item)
-            return
-        with multiprocessing.get_context("spawn").Pool(self.jobs) as pool:
-            list(pool.imap_unordered(partial(_on_one_core, task), items))
+        try:
+            in_parallel = Parallel(self.jobs, batch_size=1, pre_dispatch="n_jobs", max_nbytes=None)
+            in_parallel(delayed(_on_one_core)(task, item) for item in items)
+        except BrokenExecutor as error:
+            raise RoomprintError(
+                "a worker died, perhaps for lack of memory; resume with fewer --jobs"
+            ) from error
 
 
 def _on_one_core(task: Callable, item: object) -> None:

@@ -1,6 +1,7 @@
 """Every result of the blind-estimation paper, at a tiny budget."""
 
 import csv
+import os
 import shutil
 from pathlib import Path
 
@@ -109,6 +110,17 @@ def test_a_manifests_test_rooms_are_scored_and_its_valid_rooms_are_left_out(root
     assert stated == [["train"] * 10, ["train"] * 10, ["test"] * 2]
 
 
+def test_without_stated_splits_valid_never_touches_the_test(root):
+    manifest = root / "loose.csv"
+    manifest.write_text("\n".join(["path", *map(str, root.glob("rooms/*/*"))]))
+    test, valid = (partition(Sources([manifest], [manifest]), split) for split in ("test", "valid"))
+    for kind in "rooms", "talkers":
+        used = [items for part in valid.values() for items in getattr(part, kind)]
+        tested = getattr(test["scored"], kind)
+        assert (len(used), len(tested)) == (20, 4)
+        assert not any(items in used for items in tested)
+
+
 def test_only_training_responses_are_varied_and_batches_hold_pairs(root, table1):
     [folder] = (root / "work").iterdir()
     upstream, scored = Clips(folder / "upstream"), Clips(folder / "scored")
@@ -130,7 +142,7 @@ def test_an_interrupted_run_resumes_in_two_jobs_and_ends_the_same(root, table1, 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop, "_save", save_and_stop)
     run(root, "table1", tmp_path / "out", work=tmp_path, status=130)
-    assert not (tmp_path / "out").exists()
+    assert not any((tmp_path / "out").iterdir())
     run(root, "table1", tmp_path / "out", work=tmp_path, status=130)
     [checkpoint] = tmp_path.glob("*/*.pt")
     assert torch.load(checkpoint)["step"] == 2
@@ -159,3 +171,26 @@ def test_wrong_usage_is_refused_before_any_work(root, table1, tmp_path):
     shutil.copytree(root / "rooms", tmp_path / "rooms", ignore=shutil.ignore_patterns("0"))
     assert "too few rooms: 9 to train on" in run(tmp_path, "table1", tmp_path, status=1).stderr
     assert not work.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "rate_hz", "message"),
+    [
+        ("rooms/3/a.wav", 1, 8000, "a.wav: the 8 kHz band needs"),
+        ("speech/1.flac", 6, 8000, "1.flac: the 8 kHz band needs"),
+        ("rooms/3/a.wav", 0.04, 16_000, "a.wav: a response must last"),
+        ("speech/1.flac", 1, 16_000, "1.flac on, have less than 4 s"),
+    ],
+)
+def test_audio_that_cannot_give_the_figures_is_refused(
+    root, tmp_path, decaying_noise, name, seconds, rate_hz, message
+):
+    for folder in "rooms", "speech":
+        shutil.copytree(root / folder, tmp_path / folder)
+    soundfile.write(tmp_path / name, decaying_noise(0.3, seconds, rate_hz), rate_hz)
+    assert message in run(tmp_path, "figure3", tmp_path, status=1).stderr
+
+
+def test_a_dead_worker_is_an_error_and_no_hang(root, tmp_path, monkeypatch):
+    monkeypatch.setattr(study, "_on_one_core", lambda task, item: os._exit(1))
+    assert "a worker died" in run(root, "figure3", tmp_path, "-j", 2, work=tmp_path, status=1).stderr

@@ -80,10 +80,12 @@ def material_of(
     )
 
 
-def split_groups(paths: Sequence[Path], column: str, split: str, *, held_out: str = "valid") -> Groups:
+def split_groups(
+    paths: Sequence[Path], column: str, split: str, *, held_out: Sequence[str] = ("valid",)
+) -> Groups:
     """The split's items by room or talker: by `column`, else by subfolder, else one per file.
 
-    Where no row names the split `held_out`, a share of the training groups becomes it.
+    Each split of `held_out` that no row names takes its share of the training groups, in that order.
     """
     groups: dict[str, list[Item]] = defaultdict(list)
     for root in paths:
@@ -94,12 +96,12 @@ def split_groups(paths: Sequence[Path], column: str, split: str, *, held_out: st
     if mixed := [name for name, splits in stated.items() if len(splits) > 1]:
         raise RoomprintError(f"{column} {mixed[0]!r} is in more than one split")
     splits = {name: given for name, (given,) in stated.items()}
-    if held_out not in splits.values():
+    for unnamed in [wanted for wanted in held_out if wanted not in splits.values()]:
         free = sorted(
             (name for name in groups if splits[name] in ("", "train")),
             key=lambda name: zlib.crc32(name.encode()),
         )
-        splits |= dict.fromkeys(free[: max(1, round(HELD_OUT_SHARE * len(free)))], held_out)
+        splits |= dict.fromkeys(free[: max(1, round(HELD_OUT_SHARE * len(free)))], unnamed)
     return [items for name, items in groups.items() if (splits[name] or "train") == split]
 
 
