@@ -117,16 +117,13 @@ class Clips:
         # Which response each clip was heard through.
         self.heard = np.concatenate([shard["heard"] + at for shard, at in zip(shards, firsts, strict=True)])
         self.clip_truth, self.clip_rooms = self.truth[self.heard], self.rooms[self.heard]
-        self._features = [clip for path in paths for clip in np.load(path.with_suffix(".npy"), mmap_mode="r")]
+        self.features = [clip for path in paths for clip in np.load(path.with_suffix(".npy"), mmap_mode="r")]
 
     def __len__(self) -> int:
         return len(self.heard)
-
-    def features(self, clips: IntArray) -> FloatArray:
-        return np.stack([self._features[clip] for clip in clips])
 
     def batch(self, seed: int, step: int, size: int) -> dict[str, np.ndarray]:
         """Whole blocks, drawn by seed and step alone: every system learns from the same clips in turn."""
         blocks = np.random.default_rng([seed, step]).integers(len(self) // BLOCK, size=size // BLOCK)
         clips = (BLOCK * blocks[:, None] + np.arange(BLOCK)).ravel()
-        return {"features": self.features(clips), "response": self.heard[clips]}
+        return {"features": np.stack([self.features[clip] for clip in clips]), "response": self.heard[clips]}

@@ -1,6 +1,6 @@
 """The four systems. The three blind ones differ in one thing: the loss that their encoder learns from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -82,12 +82,12 @@ class System:
         )
         if self.run.system != PROPOSED:
             return Outcome(estimates)
-        truth_db = self.scored.spectrograms_db[self.scored.heard]
-        blind_db, informed_db = self._decoded(scored), self._decoded(self._true_latents(self.scored))
+        first_clips = np.unique(self.scored.heard, return_index=True)[1]
         return Outcome(
             estimates,
-            *(np.abs(decoded_db - truth_db).mean(axis=(1, 2)) for decoded_db in (blind_db, informed_db)),
-            blind_db[np.unique(self.scored.heard, return_index=True)[1]],
+            blind_error_db=self._reconstruction_errors_db(scored),
+            informed_error_db=self._reconstruction_errors_db(self._true_latents(self.scored)),
+            decoded_db=self._frozen(self.autoencoder.decoder, scored[first_clips]).numpy(),
         )
 
     @cached_property
@@ -143,23 +143,30 @@ class System:
         return nn.Identity(), lambda estimate, response: latent_loss(estimate, latents[response])
 
     def _embeddings(self, part: Clips) -> Tensor:
-        chunks = np.split(np.arange(len(part)), range(CHUNK, len(part), CHUNK))
-        return torch.cat([self._frozen(self.speech_network[0], part.features(chunk)) for chunk in chunks])
+        return self._frozen(self.speech_network[0], part.features)
 
     def _true_latents(self, part: Clips) -> Tensor:
         return self._frozen(self.autoencoder.true_latent, part.spectrograms_db)[part.heard]
 
-    def _decoded(self, latents: Tensor) -> FloatArray:
-        return self._frozen(self.autoencoder.decoder, latents.numpy()).numpy()
+    def _reconstruction_errors_db(self, latents: Tensor) -> FloatArray:
+        errors_db = []
+        for chunk in _chunks(len(latents)):
+            decoded_db = self._frozen(self.autoencoder.decoder, latents[chunk]).numpy()
+            true_db = self.scored.spectrograms_db[self.scored.heard[chunk]]
+            errors_db.append(np.abs(decoded_db - true_db).mean(axis=(1, 2)))
+        return np.concatenate(errors_db)
 
     @torch.no_grad()
-    def _frozen(self, network: Callable[[Tensor], Tensor], inputs: FloatArray) -> Tensor:
-        return torch.cat(
-            [network(chunk.to(self.device)).cpu() for chunk in torch.from_numpy(inputs).split(CHUNK)]
-        )
+    def _frozen(self, network: Callable[[Tensor], Tensor], inputs: Sequence[FloatArray] | Tensor) -> Tensor:
+        batches = (torch.from_numpy(np.stack(inputs[chunk])) for chunk in _chunks(len(inputs)))
+        return torch.cat([network(batch.to(self.device)).cpu() for batch in batches])
 
     def _fit(
         self, task: str, module: nn.Module, batch: Callable, loss: Callable, steps: int, rate: float
     ) -> None:
         options = {"checkpoint": self.checkpoint(task), "progress": self.progress}
         fit(module, batch, loss, task=task, steps=steps, learning_rate=rate, **options)
+
+
+def _chunks(count: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, count, CHUNK)]
