@@ -28,7 +28,7 @@ def parameter_loss(estimate: Tensor, truth: Tensor) -> Tensor:
 
 
 def contrastive_loss(projections: Tensor, classes: Tensor) -> Tensor:
-    """Equation 2 of "Supervised Contrastive Learning" by Khosla et al. Each class needs two members."""
+    """Supervised: each clip must pick the others of its class from the batch. A class needs two members."""
     directions = normalize(projections)
     itself = torch.eye(len(classes), dtype=torch.bool, device=classes.device)
     log_odds = (directions @ directions.T / TEMPERATURE).masked_fill(itself, -torch.inf).log_softmax(1)

@@ -68,7 +68,7 @@ def test_equations_3_and_4():
     assert losses.parameter_loss(torch.zeros(1, 14), known) == pytest.approx((0.5**2 + 3**2) / 2)
 
 
-def test_the_contrastive_loss_is_the_published_sum():
+def test_the_contrastive_loss_equals_its_sum_written_out():
     points, classes = np.random.default_rng(0).normal(size=(7, 5)), [0, 1, 0, 1, 2, 2, 1]
     units = points / np.linalg.norm(points, axis=1, keepdims=True)
     terms = []
