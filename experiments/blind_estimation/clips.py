@@ -1,7 +1,7 @@
 """A part's responses and its clips of reverberant speech: made once in shards, and read by every system.
 
-Clips come in blocks: the same two utterances through each of four responses. Within a block only the room
-tells clips apart, which makes the contrastive system's batches hard ones.
+Clips come in blocks: the same two utterances through each of four responses. Within a block the words say
+nothing about the room, which makes the contrastive system's batches hard ones.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Stage III, the same for every system: eight small models on a frozen embedding."""
+"""Stage III: eight small models on a frozen embedding."""
 
 import copy
 import math

@@ -28,10 +28,10 @@ class Part:
 
     def material(self) -> Material:
         """Its audio, unless some of that would give figures that mean nothing."""
-        for item in chain(*self.rooms, *self.talkers):
-            with open_audio(item.path) as stream:
+        for path in dict.fromkeys(item.path for item in chain(*self.rooms, *self.talkers)):
+            with open_audio(path) as stream:
                 if stream.rate_hz < RATE_HZ:
-                    raise RoomprintError(f"{item.path}: the 8 kHz band needs a sample rate of 16 kHz or more")
+                    raise RoomprintError(f"{path}: the 8 kHz band needs a sample rate of 16 kHz or more")
         material = material_of(self.rooms, self.talkers)
         for item, response in zip(chain(*self.rooms), material.responses, strict=True):
             if len(response) - find_onset(response) <= EARLY_S * RATE_HZ:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import roomprint
 from experiments.blind_estimation.clips import Clips, Shard, missing_shards
-from experiments.blind_estimation.partition import partition
+from experiments.blind_estimation.partition import Part, partition
 from experiments.blind_estimation.settings import CLIP_S, Protocol, Run
 from experiments.blind_estimation.systems import Outcome, System
 from roomprint.batch.item import Item
@@ -31,19 +31,17 @@ DECIDING_MODULES = "partition", "truth", "clips", "losses", "systems", "downstre
 class Study:
     def __init__(self, sources: Sources, protocol: Protocol, work: Path, jobs: int) -> None:
         """Make whatever clips `work` lacks."""
-        self.parts, self.jobs = partition(sources, protocol.split), jobs
-        files = [
-            [[_identity(item) for item in items] for items in part.rooms + part.talkers]
-            for part in self.parts.values()
-        ]
-        self.folder = work / f"v{FORMAT_VERSION}-{_digest([asdict(protocol), files, _code()])}"
+        parts, self.jobs = partition(sources, protocol.split), jobs
+        self.folder = (
+            work / f"v{FORMAT_VERSION}-{_digest([asdict(protocol), _audio(parts.values()), _code()])}"
+        )
         sizes = {
             "upstream": (protocol.vary_to // 2, protocol.hours * 3600 / CLIP_S),
             "downstream": (protocol.vary_to // 2, protocol.downstream_hours * 3600 / CLIP_S),
-            "scored": (0, protocol.scored_clips * sum(map(len, self.parts["scored"].rooms))),
+            "scored": (0, protocol.scored_clips * sum(map(len, parts["scored"].rooms))),
         }
         _say(f"Working in {self.folder}")
-        for name, part in self.parts.items():
+        for name, part in parts.items():
             _say(f"{name.capitalize()}: {part}")
         self._each(
             Shard.write,
@@ -51,7 +49,7 @@ class Study:
                 shard
                 for name, (responses, clips) in sizes.items()
                 for shard in missing_shards(
-                    self.parts[name], self.folder / name, responses=responses, clips=clips, t60=protocol.t60
+                    parts[name], self.folder / name, responses=responses, clips=clips, t60=protocol.t60
                 )
             ),
         )
@@ -102,9 +100,14 @@ def _outcome_path(folder: Path, run: Run) -> Path:
     return folder / f"{run}-{_digest(asdict(run.schedule))}.npz"
 
 
-def _identity(item: Item) -> list[object]:
+def _audio(parts: Iterable[Part]) -> list[object]:
     """Changes when the audio does, and not when its folder moves."""
-    return [_content(Path(item.path)), item.offset_s, item.duration_s, item.columns.get("source")]
+    content = cache(_content)  # a manifest may name many stretches of one long file
+
+    def identity(item: Item) -> list[object]:
+        return [content(Path(item.path)), item.offset_s, item.duration_s, item.columns.get("source")]
+
+    return [[list(map(identity, items)) for items in part.rooms + part.talkers] for part in parts]
 
 
 def _code() -> list[str]:
