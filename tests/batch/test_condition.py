@@ -42,6 +42,8 @@ def test_known_answers(text, is_met):
         ("snr > 25", "did you mean snr_db"),
         ("t60_s > 1", "t60_s_"),
         ("status == ok", "quotation marks"),
+        ("'supressed' not in flags", "never holds 'supressed', only .* suppressed"),
+        ("status not in ['error', 'nospeech']", "never holds 'nospeech'"),
         ("status > 3", "where a number is needed"),
         ("snr_db = 3", "cannot be read"),
         ("", "cannot be read"),

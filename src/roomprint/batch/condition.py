@@ -12,9 +12,12 @@ from typing import Any, get_args
 from roomprint.batch.formats import Schema
 from roomprint.corpora.item import MISSING, Item, column_key
 from roomprint.errors import RoomprintError, UsageError
+from roomprint.estimation.result import FLAGS
+from roomprint.rows import Status
 
 MAX_LENGTH = 10_000
 CONSTANTS = {"null": None, "true": True, "false": False}
+WORDS = {"flags": FLAGS, "status": get_args(Status)}
 ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 COMPARISONS = {
     ast.Lt: operator.lt,
@@ -71,6 +74,8 @@ class Condition:
         raise self._refusal(f"{ast.unparse(node)} is no comparison; join comparisons by and, or, not")
 
     def _compared(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Term:
+        self._check_spelling(left, right)
+        self._check_spelling(right, left)
         if isinstance(op, ast.In | ast.NotIn):
             found = self._contained(left, right)
             return found if isinstance(op, ast.In) else _applied(operator.not_, found)
@@ -84,6 +89,12 @@ class Condition:
         is_ordering = not isinstance(op, ast.Eq | ast.NotEq)
         kind = NUMBER if NUMBER in kinds or (is_ordering and TEXT not in kinds) else TEXT
         return _applied(COMPARISONS[type(op)], self._term(left, kind), self._term(right, kind))
+
+    def _check_spelling(self, key: ast.expr, word: ast.expr) -> None:
+        """A misspelt flag is in no row, so `not in` would let every row through."""
+        match key, word:
+            case ast.Name(name), ast.Constant(str(text)) if name in WORDS and text not in WORDS[name]:
+                raise self._refusal(f"{name} never holds {text!r}, only {', '.join(WORDS[name])}")
 
     def _contained(self, member: ast.expr, whole: ast.expr) -> Term:
         if isinstance(whole, ast.List | ast.Tuple | ast.Set):
