@@ -39,6 +39,11 @@ def stft(samples: Array, window: FloatArray, hop: int, *, size: int | None = Non
     return namespace(samples).fft.rfft(windowed, n=size, norm="ortho")
 
 
+def power_of(spectrum: np.ndarray[Any, Any]) -> FloatArray:
+    """The squared magnitude."""
+    return np.abs(spectrum) ** 2
+
+
 def inverse_stft(spectra: np.ndarray[Any, Any], window: FloatArray, hop: int) -> FloatArray:
     """Overlap and add, for a `hop` that divides the window's length.
 

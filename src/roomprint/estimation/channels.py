@@ -34,7 +34,7 @@ def candidates(
     """Push `(channels, time)` blocks to a hearer for each of `channels` that may have the most speech."""
     hearers: dict[int, H] = {}
     leader, followers = channels[0], list(channels[1:])
-    length = round(np.clip(MOST_SAMPLES / len(channels), *np.multiply(STRETCH_S, rate_hz)))
+    length = round(min(max(MOST_SAMPLES / len(channels), STRETCH_S[0] * rate_hz), STRETCH_S[1] * rate_hz))
     for block in _stretches(blocks, length) if followers else blocks:
         if followers:
             levels_db = _levels_db(block, round(FRAME_S * rate_hz))

@@ -52,8 +52,8 @@ def multiresolution(samples: Array) -> Array:
     brief = _band_power(spectra(samples, 64, 32), _rows(64, 1))
     pulsing = xp.log(_per_frame(brief, frames)) - _per_frame(xp.log(brief), frames)
     levels = [by_frame(_relative(power)) for power in (fine, medium, brief[..., ::2] + brief[..., 1::2])]
-    measures = xp.stack(xp.broadcast_arrays(4 * pulsing - 1, *texture), axis=-3)
-    return xp.concat([*levels, measures], axis=-3)
+    measures = [xp.broadcast_to(one, pulsing.shape)[..., None, :, :] for one in (4 * pulsing - 1, *texture)]
+    return xp.concat([*levels, *measures], axis=-3)
 
 
 def _fine_structure(samples: Array) -> list[Array]:

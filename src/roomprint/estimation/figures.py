@@ -59,22 +59,21 @@ def figures_of(model: RoomModel, evidence: Evidence) -> Analysis:
     if evidence.heard_s < LEAST_SOUND_S or evidence.speech_s < enough_s:
         return Analysis(status="too_short", message=TOO_SHORT, speech_s=speech_s, model=model.id)
 
-    found = model.project(np.asarray(evidence.sums)[None], np.array([evidence.heard_s]))[0]
+    found = model.project_each([evidence])[0]
     reach_hz = bandwidth_hz(evidence.spectrum, evidence.rate_hz)
     present = found.bands_present & (reach_hz >= BAND_NEEDS_HZ)
     audible = present & ~found.bands_dry
     if found.suppressed:
         errors = found.expected_errors
-        audible &= (errors[targets.LOG_T60] < MOST_BAND_ERROR) & (
-            errors[targets.LOG_T60_MID] < MOST_MID_ERROR
-        )
+        audible &= errors[targets.LOG_T60] < MOST_BAND_ERROR
+        audible &= errors[targets.LOG_T60_MID] < MOST_MID_ERROR
     t60_s, t60_mid_s = _t60_s(found, audible)
     c50_db, c50_mid_db = _c50_db(found, present)
     coverage = model.calibration.coverage
+    other_coverage = f"this model's intervals hold {100 * coverage:g} % of truths"
+    snr_db = model.snr_db(found, evidence.rumble_s / evidence.heard_s)
     row = Analysis(
-        message=None
-        if coverage == COVERAGE
-        else f"this model's intervals hold {100 * coverage:g} % of truths",
+        message=None if coverage == COVERAGE else other_coverage,
         t60_low_s=t60_s[0],
         t60_s=t60_s[1],
         t60_high_s=t60_s[2],
@@ -90,9 +89,7 @@ def figures_of(model: RoomModel, evidence: Evidence) -> Analysis:
         c50_broadband_db=figure(min(found.figures[targets.C50_BROADBAND], targets.DRIEST_DB), 2),
         drr_db=figure(min(found.figures[targets.DRR], targets.DRIEST_DB), 2),
         sti=figure(min(max(found.figures[targets.STI], 0), 1)),
-        snr_db=figure(
-            min(model.snr_db(found, evidence.rumble_s / evidence.heard_s), targets.HIGHEST_SNR_DB), 1
-        ),
+        snr_db=figure(min(snr_db, targets.HIGHEST_SNR_DB), 1),
         speech_s=speech_s,
         bandwidth_hz=reach_hz,
         model=model.id,
@@ -107,12 +104,10 @@ def figures_of(model: RoomModel, evidence: Evidence) -> Analysis:
 
 
 def _flagged(row: Analysis, flags: list[str]) -> Analysis:
-    messages = [row.message, *map(MESSAGES.get, flags)]
-    return (
-        replace(row, flags=row.flags + flags, message="; ".join(filter(None, messages)) or None)
-        if flags
-        else row
-    )
+    if not flags:
+        return row
+    message = "; ".join(filter(None, [row.message, *map(MESSAGES.get, flags)]))
+    return replace(row, flags=row.flags + flags, message=message or None)
 
 
 LOW_ESTIMATE_HIGH = np.array([[-1], [0], [1]])
@@ -131,6 +126,5 @@ def _c50_db(found: Projection, present: BoolArray) -> tuple[list[PerBand], PerBa
     offsets_db = LOW_ESTIMATE_HIGH * found.half_widths
     bands_db = np.where(present, np.minimum(found.figures[targets.C50], targets.DRIEST_DB), np.nan)
     mid_db = np.minimum(bands_db[MID_BANDS].mean() + offsets_db[:, targets.C50_MID], targets.DRIEST_DB)
-    return [
-        figures(row, 2) for row in np.minimum(bands_db + offsets_db[:, targets.C50], targets.DRIEST_DB)
-    ], figures(mid_db, 2)
+    ranges_db = np.minimum(bands_db + offsets_db[:, targets.C50], targets.DRIEST_DB)
+    return [figures(row, 2) for row in ranges_db], figures(mid_db, 2)

@@ -107,9 +107,8 @@ class Listener:
 
     def estimate(self) -> Analysis:
         """Of the room with the most speech so far."""
-        if (
-            evidence := self.evidence()
-        ).speech_s < 2 * LEAST_SPEECH_S:  # spares a short clip the search for turns
+        evidence = self.evidence()
+        if evidence.speech_s < 2 * LEAST_SPEECH_S:  # spares a short clip the search for turns
             return figures_of(self.model, evidence)
         return main_room(self.model, self.rooms())
 

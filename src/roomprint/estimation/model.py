@@ -1,5 +1,6 @@
 """A room model at work: its networks in ONNX Runtime, behind plain functions of arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from roomprint.arrays import BoolArray, FloatArray
 from roomprint.errors import RoomprintError
 from roomprint.estimation import targets
 from roomprint.estimation.architecture import FULL_EVIDENCE_S, Architecture
+from roomprint.estimation.evidence import Evidence
 from roomprint.estimation.features import FRONT_ENDS, STEP
 from roomprint.estimation.intervals import Calibration, circumstances
 from roomprint.estimation.rumble import with_rumble
@@ -80,14 +82,10 @@ class RoomModel:
         scaled = sums * np.minimum(1, FULL_EVIDENCE_S / heard_s).astype(sums.dtype)[:, None, None, None]
         latent, log_error, present, snr_db, *judged = self._run_on_all("projector.onnx", "sums", scaled)
         # A model of format 1 corrects nothing, and notices neither dry speech nor suppression.
-        correction, dry, suppressed = judged or (
-            0,
-            np.full_like(present, -np.inf),
-            np.full_like(snr_db, -np.inf),
-        )
-        figures = targets.with_mids(
-            (self._run_on_all("regressor.onnx", "latent", latent)[0] + correction).astype(float)
-        )
+        unjudged = 0, np.full_like(present, -np.inf), np.full_like(snr_db, -np.inf)
+        correction, dry, suppressed = judged or unjudged
+        [plain] = self._run_on_all("regressor.onnx", "latent", latent)
+        figures = targets.with_mids((plain + correction).astype(float))
         errors = self.calibration.expected_errors(log_error, circumstances(figures, probability(suppressed)))
         too_clear = figures[:, targets.C50_MID] > targets.DRY_C50_DB
         unknown = errors[:, targets.LOG_T60_MID] > HOPELESS_ERROR
@@ -102,6 +100,10 @@ class RoomModel:
             suppressed > SUPPRESSED_LOG_ODDS,
             snr_db,
         )
+
+    def project_each(self, pools: Sequence[Evidence]) -> Projection:
+        """`project`, for pools that hold speech."""
+        return self.project(np.array([one.sums for one in pools]), np.array([one.heard_s for one in pools]))
 
     def snr_db(self, found: Projection, rumble: float) -> float:
         """Of one pool, with this share of rumble. A model of format 1 has guessed at the rumble itself."""

@@ -5,6 +5,12 @@ from dataclasses import dataclass, field
 from roomprint.estimation.targets import DRY_C50_DB
 from roomprint.rows import BANDS_HZ, PerBand, Row, unknown_bands
 
+FLAGS = (
+    *("clipped", "damaged", "truncated", "other_tracks"),  # of the file
+    *("narrowband", "suppressed", "dry", "mixed_rooms"),  # of the speech
+    *("room_change", "left_out"),  # of a timeline, and of a group
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Row):

@@ -12,7 +12,7 @@ import numpy as np
 
 from roomprint.estimation import targets
 from roomprint.estimation.evidence import Evidence, pooled
-from roomprint.estimation.model import Projection, RoomModel
+from roomprint.estimation.model import RoomModel
 from roomprint.estimation.turns import Pieces, turns
 
 CLASS_WIDTH = 0.08  # of the logarithm of T60
@@ -49,8 +49,8 @@ class Rooms:
         rooms = cls(speechless=speechless)
         if not windows:
             return rooms
-        evidences = turns(model, windows)
-        found = _projected(model, evidences)
+        evidences = [turn.evidence for turn in turns(model, windows)]
+        found = model.project_each(evidences)
         keys = np.where(found.is_dry, DRY_CLASS, found.figures[:, targets.LOG_T60_MID] // CLASS_WIDTH)
         for key, evidence, error in zip(
             keys, evidences, found.expected_errors[:, targets.LOG_T60_MID], strict=True
@@ -93,7 +93,7 @@ def _divided(model: RoomModel, classes: list[Turns]) -> list[Evidence]:
 def _clearness(model: RoomModel, drier: list[Turns], livelier: list[Turns]) -> np.ndarray:
     """For each pair of sides: zero if they may be one room, else how much spread their gap explains."""
     sides = drier + livelier
-    found = _projected(model, [side.evidence for side in sides])
+    found = model.project_each([side.evidence for side in sides])
     speech_s = np.reshape([side.evidence.speech_s for side in sides], (2, -1))
     errors = np.reshape([side.uncertainty for side in sides], (2, -1)) / speech_s
     dry = found.is_dry.reshape(2, -1)
@@ -105,9 +105,3 @@ def _clearness(model: RoomModel, drier: list[Turns], livelier: list[Turns]) -> n
     one_is_dry = dry[0] & ~dry[1] & (-clarity_gap_db > LEAST_CLARITY_GAP_DB)
     squared_gap = np.where(dry.any(axis=0), one_is_dry * 100.0, decays_differ * gap**2)
     return squared_gap * speech_s.prod(axis=0) / speech_s.sum(axis=0)
-
-
-def _projected(model: RoomModel, evidences: Sequence[Evidence]) -> Projection:
-    return model.project(
-        np.array([one.sums for one in evidences]), np.array([one.heard_s for one in evidences])
-    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from roomprint.arrays import Array, FloatArray, namespace
-from roomprint.audio.stft import frames, hann, stft
+from roomprint.audio.stft import hann, stft
 
 FRAME = 2048
 BINS = slice(2, 7)  # 12 to 50 Hz; what lies lower is a drifting offset
@@ -11,8 +11,8 @@ MOST = 0.97
 
 
 def rumble_share(samples: FloatArray) -> float:
-    """Of a 16 kHz window's power. It is measured where all else is quietest, because a voice puffs as low."""
-    cut = frames(samples - samples.mean(), FRAME, FRAME)
+    """Of a 16 kHz window without an offset. It is taken where all else is quietest: a voice puffs as low."""
+    cut = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
     whole = np.einsum("ft,ft->f", cut, cut)
     steps = np.diff(cut[:, ::4])  # in which rumble is next to nothing
     quietest = np.argsort(np.einsum("ft,ft->f", steps, steps))[: len(cut) // 4 + 1]

@@ -88,8 +88,7 @@ class Timeline:
     def _summary(self, windows: Sequence[Heard]) -> tuple[FloatArray, float]:
         """The latent of these windows, and their seconds of speech."""
         evidence = _pooled(windows)
-        found = self.model.project(np.asarray(evidence.sums)[None], np.array([evidence.heard_s]))
-        return found.latent[0], evidence.speech_s
+        return self.model.project_each([evidence]).latent[0], evidence.speech_s
 
     def _add_rows_until(self, last_stop_s: float, end_s: float) -> None:
         """Rows of about equal length, up to the window with `last_stop_s`. The last row ends at `end_s`."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,8 +42,15 @@ class Pieces:
         )
 
 
-def turns(model: RoomModel, windows: Sequence[Pieces]) -> list[Evidence]:
-    """The evidence of each turn in consecutive windows."""
+class Turn(NamedTuple):
+    """`first` counts the pieces before it."""
+
+    first: int
+    evidence: Evidence
+
+
+def turns(model: RoomModel, windows: Sequence[Pieces]) -> list[Turn]:
+    """The turns in consecutive windows."""
     heard_s = np.concatenate([window.shares * window.whole.heard_s for window in windows])
     found = model.project(np.concatenate([window.sums for window in windows]), heard_s)
     speech_s = np.concatenate([window.speech_s for window in windows])
@@ -51,14 +59,15 @@ def turns(model: RoomModel, windows: Sequence[Pieces]) -> list[Evidence]:
     edges = change_points(found.figures[:, CUES], weights, CHANGE_COST)
 
     firsts = np.cumsum([0, *(len(window.shares) for window in windows)]).tolist()
-    return [
-        pooled(
+
+    def between(start: int, stop: int) -> Evidence:
+        return pooled(
             window.part(max(start - first, 0), min(stop, last) - first)
             for window, (first, last) in zip(windows, pairwise(firsts), strict=True)
             if first < stop and start < last
         )
-        for start, stop in pairwise(edges)
-    ]
+
+    return [Turn(start, between(start, stop)) for start, stop in pairwise(edges)]
 
 
 def change_points(values: FloatArray, weights: FloatArray, change_cost: float) -> list[int]:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from roomprint.arrays import FloatArray
+from roomprint.audio.stft import power_of
 from roomprint.audio.tape import Tape
-from roomprint.matching.equaliser import equaliser, fast_size, power_of
+from roomprint.matching.equaliser import equaliser, fast_size
 
 SHORTEST_STEP, LONGEST_STEP = 1 << 17, 1 << 22
 MOST_VALUES = 1 << 25  # in a stretch of all channels

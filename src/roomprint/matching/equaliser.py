@@ -23,11 +23,6 @@ def fast_size(least: int) -> int:
     return next(factor * step for factor in (16, 18, 20, 24, 25, 27, 30, 32) if factor * step >= least)
 
 
-def power_of(spectrum: np.ndarray) -> FloatArray:
-    """The squared magnitude."""
-    return np.square(np.abs(spectrum))
-
-
 @dataclass(frozen=True)
 class Equaliser:
     """The bins and bands of one sample rate."""

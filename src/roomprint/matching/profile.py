@@ -11,11 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from roomprint.arrays import FloatArray, decibels
 from roomprint.audio import Resampler
-from roomprint.audio.stft import hann, stft
+from roomprint.audio.stft import hann, power_of, stft
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.estimation.silence import sounding
-from roomprint.matching.equaliser import Equaliser, equaliser, power_of
+from roomprint.matching.equaliser import Equaliser, equaliser
 from roomprint.matching.level import speaking_share, step_powers
 
 HIGHEST_RATE_HZ = 48_000

@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from roomprint.acoustics.parameters import room_parameters
 from roomprint.arrays import FloatArray, decibels
-from roomprint.matching.equaliser import equaliser, power_of
+from roomprint.audio.stft import power_of
+from roomprint.matching.equaliser import equaliser
 from roomprint.matching.outline import EARLY_STEPS, EDGES_HZ, STEP_S, Outline
 from roomprint.matching.stereo import widened
 from roomprint.rows import MID_BANDS, RATE_HZ

@@ -26,8 +26,8 @@ SPEEDS = (0.625, 0.75, 0.9375, 1, 1, 1, 1.125, 1.25, 1.5)  # make more of a few 
 COLOUR_DB = 4
 BABBLE_VOICES = (4, 11)
 # Of sounds without speech: the user's sounds, the user's noise, and made ones.
-SOUND_SHARES = (0.62, 0.1, 0.28)
-MADE_SOUNDS = sounds.hum, sounds.notes, sounds.bursts, white_noise, sounds.gusts, sounds.patter
+SOUND_SHARES = (0.6, 0.08, 0.32)
+MADE_SOUNDS = sounds.hum, sounds.notes, sounds.sweeps, sounds.bursts, white_noise, sounds.gusts, sounds.patter
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Speech:
 
     pause_share: float = 0.15
     """Of scenes in which the talker falls silent for a while."""
-    second_voice_share: float = 0.05
+    second_voice_share: float = 0.03
     """Of recordings in which another talker speaks at the same time, from the same place."""
     silent_ends: SilentEnds = SilentEnds()
     """Of `Mixer.dry`: the talker starts late, and the room rings out."""
@@ -30,17 +30,17 @@ class Speech:
 class NoiseKinds:
     """How often each kind of background is drawn, relative to the others."""
 
-    recorded: float = 0.42
+    recorded: float = 0.48
     """The user's own noise. Without any, steady noise takes its place."""
-    steady: float = 0.18
+    steady: float = 0.16
     """Anything from hiss to rumble."""
-    gusts: float = 0.1
+    gusts: float = 0.09
     """Noise whose level swells and falls, as that of wind and traffic does."""
-    patter: float = 0.07
+    patter: float = 0.06
     """Countless small clicks, as of rain."""
     babble: float = 0.12
     """Several talkers elsewhere in the room."""
-    sound: float = 0.11
+    sound: float = 0.09
     """Music, machines and animals."""
 
 
@@ -50,7 +50,7 @@ class Noise:
 
     share: float = 0.7
     snr_db: Range = (9, 50)
-    loud_share: float = 0.2
+    loud_share: float = 0.3
     """Of the noisy recordings, those whose SNR is in `loud_snr_db` instead."""
     loud_snr_db: Range = (-1, 16)
     kinds: NoiseKinds = NoiseKinds()
@@ -72,11 +72,11 @@ class Chain:
     low_pass_share: float = 0.05
     suppressors: tuple[tuple[str, float], ...] = ()
     """Keys of `suppressors.SUPPRESSORS`, with relative chances. If there are any, one always runs."""
-    compressed_share: float = 0.09
-    clipped_share: float = 0.04
-    gated_share: float = 0.03
-    coded_share: float = 0.08
-    telephone_share: float = 0.09
+    compressed_share: float = 0.07
+    clipped_share: float = 0.03
+    gated_share: float = 0.02
+    coded_share: float = 0.06
+    telephone_share: float = 0.06
     silent_ends: SilentEnds = SilentEnds()
     """Of what is heard, as when a tightly cut file has been padded."""
 

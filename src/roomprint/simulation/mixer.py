@@ -10,7 +10,7 @@ from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
 from roomprint.arrays import BoolArray, FloatArray, amplitude, decibels
-from roomprint.audio.stft import hann
+from roomprint.audio.stft import hann, power_of
 from roomprint.rows import RATE_HZ
 from roomprint.simulation import degradations
 from roomprint.simulation.backgrounds import Backgrounds
@@ -24,7 +24,6 @@ from roomprint.simulation.shaping import (
     excerpt,
     per_bin,
     pick,
-    power_of,
     random_colour,
 )
 from roomprint.simulation.suppressors import suppressed
@@ -34,7 +33,8 @@ FRAMES = 128  # of its `speaking`
 FRAME = SCENE // FRAMES
 # Samples of dry speech per frame: speeds of 0.79 to 1.22 whose transforms are fast.
 FRAME_LENGTHS = (810, 864, 900, 960, 1024, 1024, 1024, 1024, 1080, 1152, 1250)
-SPEAKING_DB = -25  # a frame holds speech down to this level below the loud ones
+SPEAKING_DB = -30  # a frame holds speech down to this level below the loud ones
+LOWEST_VOICE_HZ = 100
 PAUSE_DB = -30
 FLOOR_FRAMES = 5  # the quietest ones, which show a recording's own noise
 # Where a band has to get through the recording chain to count as present.
@@ -187,7 +187,10 @@ def _levels_db(frames: FloatArray) -> FloatArray:
 
 
 def _speaking(frames: FloatArray) -> BoolArray:
-    return maximum_filter1d((_levels_db(frames) > SPEAKING_DB) & frames.any(axis=1), 2, mode="wrap")
+    voice = np.abs(
+        fft.rfft(frames * hann(frames.shape[1]) ** 0.25)[:, LOWEST_VOICE_HZ * FRAME // RATE_HZ + 1 :]
+    )
+    return maximum_filter1d((_levels_db(voice) > SPEAKING_DB) & frames.any(axis=1), 2, mode="wrap")
 
 
 def _own_floor(frames: FloatArray, room: Spectrum, gains: FloatArray) -> float:

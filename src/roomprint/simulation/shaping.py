@@ -51,10 +51,6 @@ def at_speed(samples: FloatArray, size: int) -> Spectrum:
     return np.pad(spectrum, (0, size // 2 + 1 - len(spectrum)))
 
 
-def power_of(spectrum: Spectrum) -> FloatArray:
-    return spectrum.real**2 + spectrum.imag**2
-
-
 def unit_power(spectrum: Spectrum) -> Spectrum:
     """Scaled so that its signal has a mean square of one."""
     return spectrum * np.float32(2**0.5 * (len(spectrum) - 1) / (np.linalg.norm(spectrum) + 1e-20))

@@ -24,6 +24,16 @@ def notes(rng: Generator, count: int) -> FloatArray:
     return _harmonics(rng, np.cumsum(pitch_hz) / RATE_HZ, steps_hz.max()) * envelope.astype(np.float32)
 
 
+def sweeps(rng: Generator, count: int) -> FloatArray:
+    """A sine that glides over much of the band, again and again, as when a room is measured."""
+    ends_hz = rng.permutation([log_uniform(rng, 20, 300), log_uniform(rng, 2000, 24000)])
+    place = times_s(count) / log_uniform(rng, 0.3, 12) + rng.random()
+    along = place % 1 * rng.uniform(1, 1.6)  # beyond one is the pause before the next
+    pitch_hz = ends_hz[0] * (ends_hz[1] / ends_hz[0]) ** along.astype(float)
+    heard = (along < 1) & (pitch_hz < RATE_HZ / 2)
+    return (np.sin(2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ) * heard).astype(np.float32)
+
+
 def bursts(rng: Generator, count: int) -> FloatArray:
     """Clicks, claps and pops, down to a single bare impulse."""
     sound = np.zeros(count, np.float32)

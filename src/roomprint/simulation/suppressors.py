@@ -16,10 +16,9 @@ from scipy.ndimage import uniform_filter
 from roomprint.arrays import FloatArray, amplitude, decibels
 from roomprint.audio import resample
 from roomprint.audio.ffmpeg import av
-from roomprint.audio.stft import hann, inverse_stft, stft
+from roomprint.audio.stft import hann, inverse_stft, power_of, stft
 from roomprint.rows import RATE_HZ
 from roomprint.simulation.scene import Scene
-from roomprint.simulation.shaping import power_of
 
 FULL_BAND_HZ = 48_000
 FULL_SCALE = 32_767

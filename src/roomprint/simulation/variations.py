@@ -28,8 +28,8 @@ from roomprint.simulation.shaping import (
 BOOTH_SHARE = 0.035
 MEASURED_SHARE = 0.58
 OPEN_SHARE = 0.06  # of the made ones
-CLOSE_SHARE = 0.15
-CLOSE_C50_DB = (17, 50)
+CLOSE_SHARE = 0.18
+CLOSE_C50_DB = (17, 48)
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,12 @@ def at_the_mouth(
     if rng.random() < 0.3:  # from a desk or a script
         response[LEAD + rng.integers(8, 60)] += response[LEAD] * rng.uniform(0.03, 0.3)
     return response
+
+
+def moved(rng: Generator, response: FloatArray) -> FloatArray:
+    """The response once the talker has moved by a hand's breadth or a step: every detour changes a little."""
+    stretch = rng.choice([-1, 1]) * log_uniform(rng, 0.0005, 0.01)
+    return resample(response, RATE_HZ, round(RATE_HZ * (1 + stretch)))
 
 
 def random_placement(rng: Generator, measured: Sequence[FloatArray], shares: FloatArray) -> Placement:

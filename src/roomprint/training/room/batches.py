@@ -16,7 +16,7 @@ from roomprint.training.room.takes import Take
 
 # Shares of recordings.
 SPEECHLESS_SHARE = 0.06
-CALL_SHARE = 0.2
+CALL_SHARE = 0.16
 
 TURN_SHARE = 0.05  # of windows, that trade their ends with another recording's, as turns in a call do
 LENGTHS = {
@@ -92,9 +92,8 @@ class Batches:
             means = [np.mean([getattr(take, label) for take in one.takes], axis=0) for one in recordings]
             return np.array(means, np.float32)[chosen]
 
-        rumble = np.array([rumble_share(window.samples) for window in windows], np.float32).repeat(
-            len(starts)
-        )
+        centred = (window.samples - window.samples.mean() for window in windows)
+        rumble = np.array(list(map(rumble_share, centred)), np.float32).repeat(len(starts))
         snr_db = decibels(powers[:, 0]) - decibels(powers[:, 1])
         return {
             "features": np.stack([FRONT_ENDS[self.front_end](window.samples) for window in windows]),

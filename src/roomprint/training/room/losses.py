@@ -15,7 +15,8 @@ from roomprint.training.room.network import RoomNetwork
 from roomprint.training.room.truth import Truth, heard_truth
 
 KL_WEIGHT = 0.05
-T60_WEIGHT = 2.0  # against the other figures, which are easier to learn
+T60_WEIGHT = 3.0  # against the other figures, which are easier to learn
+T60_COLUMNS = targets.IS_T60.nonzero()[0].tolist()
 NEAR_DRR_DB = 12  # above this, the latent alone need not tell the T60
 
 
@@ -31,9 +32,8 @@ def figure_loss(estimate: Tensor, truth: Tensor, weights: Tensor | float = 1.0) 
     """
     error = (estimate - truth.nan_to_num()) / ERROR.to(truth)
     weights = weights * truth.isfinite()
-    weights[:, targets.LOG_T60] *= T60_WEIGHT * (
-        0.35 * (estimate.detach()[:, targets.LOG_T60] + 0.7)
-    ).exp().clamp(0.5, 2)
+    length = (0.35 * (estimate.detach()[:, T60_COLUMNS] + 0.7)).exp()
+    weights[:, T60_COLUMNS] *= T60_WEIGHT * length.clamp(0.5, 2)
     return masked_mean(smooth_l1_loss(error, torch.zeros_like(error), beta=0.2, reduction="none"), weights)
 
 
@@ -87,7 +87,7 @@ def encoder_loss(
     ease = (ERROR[targets.LOG_T60_MID] / found.log_error.detach()[:, targets.LOG_T60_MID, None].exp()) ** 0.3
     return (
         masked_mean((found.latent - true_latent).square().mean(1, keepdim=True), weights)
-        + 2.4 * figure_loss(estimate, truth.figures, weights * ease.clamp(0.6, 1.4))
+        + 3.6 * figure_loss(estimate, truth.figures, weights * ease.clamp(0.6, 1.4))
         + 0.4 * figure_loss(plain, figures, weights * (figures[:, targets.DRR, None] < NEAR_DRR_DB))
         + judging_loss(found, estimate.detach(), truth, batch)
         + 0.4 * detection

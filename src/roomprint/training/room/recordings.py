@@ -19,6 +19,8 @@ from roomprint.training.room.takes import Take
 from roomprint.training.store import Store, made_store, write_shard
 
 DRIEST_FOR_ROOMY_DB = 19.0  # in a drier room, a talker's own would be what is heard
+# A microphone at the mouth hears little noise, and only then can the room's tail be heard.
+QUIET_SHARE, QUIET = 0.6, Noise(snr_db=(36, 60), loud_share=0)
 SHARD = 50  # recordings
 
 # Speex is left out, so that the docs can report on a suppressor that the model has never met.
@@ -43,7 +45,7 @@ CALLS = Conditions(
 
 def take_count(rng: Generator) -> int:
     """Of a recording. Most are short, because more rooms teach more than more speech in one does."""
-    return int(rng.choice([1, 2, 4], p=[0.84, 0.1, 0.06]))
+    return int(rng.choice([1, 2, 4], p=[0.82, 0.11, 0.07]))
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,13 @@ class Studio:
 
     def spoken(self, rng: Generator, room: int, takes: int) -> Recording:
         roomy = self.material.roomy
-        too_dry = self.bank.targets[room, targets.C50_MID] > DRIEST_FOR_ROOMY_DB and not roomy.all()
-        shares = self.material.talker_shares * ~(roomy & too_dry)
+        close = self.bank.targets[room, targets.C50_MID] > DRIEST_FOR_ROOMY_DB
+        shares = self.material.talker_shares * ~(roomy & (close and not roomy.all()))
         talker = int(rng.choice(len(shares), p=shares / shares.sum()))
-        scenes = self.material.mixer.scenes(rng, self.bank.responses[room], talker, takes)
+        mixer = self.material.mixer
+        if close and not mixer.conditions.chain.suppressors and rng.random() < QUIET_SHARE:
+            mixer = replace(mixer, conditions=replace(mixer.conditions, noise=QUIET))
+        scenes = mixer.scenes(rng, self.bank.responses[room], talker, takes)
         return Recording(room, list(map(Take.of, scenes)))
 
     def speechless(self, rng: Generator, room: int) -> Recording:

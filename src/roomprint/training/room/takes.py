@@ -6,13 +6,12 @@ from functools import cache
 import numpy as np
 
 from roomprint.arrays import BoolArray, FloatArray, decibels
-from roomprint.audio.stft import hann, stft
+from roomprint.audio.stft import hann, power_of, stft
 from roomprint.estimation.features import STEP
 from roomprint.estimation.silence import sounding
 from roomprint.rows import BANDS_HZ, RATE_HZ
 from roomprint.simulation.mixer import FRAMES, SCENE
 from roomprint.simulation.scene import Scene
-from roomprint.simulation.shaping import power_of
 
 CELL = 256  # samples per frame in which the gain of any processing is measured
 CELL_BINS = 2
