@@ -83,13 +83,16 @@ def recognize_array(material: Material) -> Lines:
 
 @case
 def enhance_array(material: Material) -> Lines:
-    from benchmarks.peers import nara_wpe
+    from benchmarks.peers import deepfilternet, nara_wpe
 
     talk = material.speech(12)
     own_s = time_s(lambda: roomprint.enhance(talk, sample_rate=RATE_HZ))
     yield speed("`enhance`, a 12 s array, one core", own_s, 12)
-    peer_s = time_s(lambda: nara_wpe(talk))
-    yield "`nara_wpe`, the same array", shown(peer_s), f"{peer_s / own_s:.1f} times as long"
+    taken_s = time_s(lambda: roomprint.enhance(talk, sample_rate=RATE_HZ, denoise=True))
+    yield speed("`enhance --denoise`, the same array", taken_s, 12)
+    for name, peer in ("DeepFilterNet 3", deepfilternet), ("`nara_wpe`", nara_wpe):
+        peer_s = time_s(lambda peer=peer: peer(talk))
+        yield f"{name}, the same array", shown(peer_s), f"{peer_s / own_s:.1f} times as long"
     full_band = resample(talk, RATE_HZ, 48_000)
     taken_s = time_s(lambda: roomprint.enhance(full_band, sample_rate=48_000))
     yield speed("`enhance`, that speech at 48 kHz", taken_s, 12)

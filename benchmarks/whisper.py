@@ -1,4 +1,4 @@
-"""Whisper's word error on reverberant speech: unprocessed, after `nara_wpe`, and after `enhance`.
+"""Whisper's word error on reverberant speech: unprocessed, after each peer, and after `enhance`.
 
     python -m benchmarks.whisper TRUTH.csv... [--whisper tiny] [--front-end enhance]
 
@@ -7,7 +7,7 @@ Each manifest has the columns `path` and `text`, and gives one column of the tab
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -15,8 +15,7 @@ import numpy as np
 import torch
 from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
-import roomprint
-from benchmarks.peers import nara_wpe
+from benchmarks.front_ends import CACHE, FRONT_ENDS
 from roomprint.arrays import FloatArray
 from roomprint.corpora.inputs import read_inputs
 from roomprint.metrics.words import word_error_rate
@@ -26,11 +25,6 @@ from roomprint.training.loading import load_mono
 
 BATCH = 10
 PEAK = 0.5
-FRONT_ENDS: dict[str, Callable[[FloatArray], FloatArray]] = {
-    "none": lambda samples: samples,
-    "nara_wpe": nara_wpe,
-    "enhance": lambda samples: roomprint.enhance(samples, sample_rate=RATE_HZ).samples,
-}
 
 
 class Whisper:
@@ -75,7 +69,7 @@ class Whisper:
 @click.option(
     "--front-end", "names", multiple=True, type=click.Choice(list(FRONT_ENDS)), default=list(FRONT_ENDS)
 )
-@click.option("--cache", type=click.Path(path_type=Path), default="build/whisper", show_default=True)
+@click.option("--cache", type=click.Path(path_type=Path), default=CACHE / "whisper", show_default=True)
 def main(manifests: tuple[Path, ...], sizes: tuple[str, ...], names: tuple[str, ...], cache: Path) -> None:
     """Print word error in per cent as a Markdown table."""
     columns = [list(read_inputs(manifest)) for manifest in manifests]

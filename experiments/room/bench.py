@@ -11,11 +11,11 @@ from scipy.signal import fftconvolve
 
 import roomprint
 from roomprint.arrays import FloatArray
-from roomprint.audio import read_audio
 from roomprint.corpora.inputs import Item, read_inputs
 from roomprint.estimation.model import RoomModel
 from roomprint.rows import BANDS_HZ, MID_BANDS, RATE_HZ
 from roomprint.simulation.shaping import excerpt
+from roomprint.training.loading import load_mono
 
 Table = Iterator[Sequence[object]]  # the titles, then the rows
 
@@ -77,7 +77,8 @@ def percent(shares: ArrayLike) -> str:
 
 
 def samples_of(path: str | Path) -> FloatArray:
-    return read_audio(path).samples[0]
+    """At 16 kHz, though Opus always decodes to 48."""
+    return load_mono(Item(str(path)))
 
 
 def spoken(rng: np.random.Generator, talker: FloatArray, response: FloatArray, seconds: float) -> FloatArray:

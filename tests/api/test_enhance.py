@@ -61,8 +61,99 @@ def test_speech_comes_much_nearer_to_dry_at_the_same_length_level_and_time(dry, 
     assert correlate(clear, wet).argmax() == len(wet) - 1
 
 
-def test_dry_speech_passes(dry):
-    assert np.std(enhanced(dry) - dry) < 0.02 * np.std(dry)
+def test_dry_speech_passes_and_the_row_says_why(dry):
+    sound = roomprint.enhance(dry, sample_rate=RATE)
+    assert np.array_equal(sound.samples, dry)
+    assert (sound.status, sound.strength, "speech is dry" in sound.message) == ("ok", 0, True)
+
+
+def test_a_strength_is_the_share_of_the_enhanced_sound(wet, clear):
+    none, some = (roomprint.enhance(wet, sample_rate=RATE, strength=strength) for strength in (0, 0.25))
+    assert np.array_equal(none.samples, wet)
+    assert (none.strength, "strength is 0" in none.message) == (0, True)
+    assert (some.strength, some.message) == (0.25, None)
+    assert np.std(some.samples - (0.75 * wet + 0.25 * clear)) < 0.02 * np.std(wet)
+
+
+@pytest.mark.parametrize("strength", [-0.1, 1.5, float("nan"), "full", "0.5", True, None])
+def test_what_is_no_strength_is_refused(wet, strength):
+    with pytest.raises(roomprint.UsageError, match="from 0 to 1"):
+        enhanced(wet, strength=strength)
+
+
+def test_a_number_takes_the_tail_from_a_close_microphone(dry, decaying_noise):
+    tail = fftconvolve(dry, decaying_noise(1.0))[: len(dry)]
+    close = (dry + 0.06 * tail * dry.std() / tail.std()).astype(np.float32)
+    assert np.array_equal(enhanced(close), close)
+    assert distance(dry, enhanced(close, strength=1)) < 0.75 * distance(dry, close)
+
+
+def test_a_guest_is_enhanced_as_if_alone_and_the_dry_host_is_untouched(dry_speech, in_room):
+    host, said = dry_speech[: 9 * RATE], dry_speech[-9 * RATE :]
+    guest = in_room(said)
+    host = host * (guest.std() / host.std())
+    pause = np.zeros((2, RATE // 4), np.float32)
+    call = np.hstack([pause, host.reshape(2, -1), pause, guest.reshape(2, -1)])
+    sound = roomprint.enhance(call.ravel(), sample_rate=RATE)
+    of_host, of_guest = np.split(sound.samples.reshape(2, 2, -1)[..., RATE // 4 :], 2, axis=1)
+    assert np.std(of_host.ravel() - host) < 0.02 * np.std(host)
+    before, alone, in_call = (distance(said, one) for one in (guest, enhanced(guest), of_guest.ravel()))
+    assert before - in_call > 0.8 * (before - alone)
+    assert sound.strength == pytest.approx(0.5, abs=0.12)
+
+
+def test_two_guests_are_each_treated_for_their_own_room(dry_speech, in_room):
+    said = dry_speech[: 8 * RATE], dry_speech[-8 * RATE :]
+    heard = in_room(said[0], 0.5), in_room(said[1], 1.4, seed=1)
+    result = enhanced(np.hstack([one.reshape(2, -1) for one in heard]).ravel()).reshape(2, 2, -1)
+    for guest, (dry, wet) in enumerate(zip(said, heard, strict=True)):
+        before, alone, in_call = (
+            distance(dry, one) for one in (wet, enhanced(wet), result[:, guest].ravel())
+        )
+        assert before - in_call > 0.75 * (before - alone)
+
+
+def test_music_under_speech_stays_and_denoising_takes_it_away(dry, wet):
+    time_s = np.arange(len(wet)) / RATE
+    chord = np.sin(2 * np.pi * np.outer((523, 659, 784), time_s)).sum(axis=0) * (1 + 0.3 * np.sin(3 * time_s))
+    music = (0.3 * wet.std() * chord / chord.std()).astype(np.float32)
+
+    def kept_db(result):
+        return 20 * np.log10(abs(result @ music) / (music @ music))
+
+    with_music, without = enhanced(wet + music), enhanced(wet + music, denoise=True)
+    assert kept_db(with_music) == pytest.approx(0, abs=1.5)
+    assert kept_db(without) < -12
+    assert distance(dry, with_music - music) < 0.9 * distance(dry, wet)
+
+
+@pytest.mark.parametrize("kind", ["dry", "wet"])
+def test_denoising_removes_noise_and_room_and_keeps_the_speech_as_loud(dry, wet, kind):
+    speech = {"dry": dry, "wet": wet}[kind]
+    heard = speech + np.random.default_rng(0).normal(0, 0.2 * speech.std(), len(speech))
+    sound = roomprint.enhance(heard, sample_rate=RATE, denoise=True)
+    assert (sound.status, sound.strength) == ("ok", 1)
+    assert distance(dry, sound.samples) < 0.65 * distance(dry, heard)
+    assert level_db(sound.samples) == pytest.approx(level_db(speech), abs=1)
+
+
+def test_denoising_covers_the_full_band(wet):
+    speech = resample(wet, RATE, 48_000)
+    whine = np.sin(2 * np.pi * 15_000 * np.arange(len(speech)) / 48_000)
+    heard = speech + 0.1 * speech.std() * (whine + np.random.default_rng(0).normal(size=len(speech)))
+    high_pass = butter(8, 9000, "high", fs=48_000, output="sos")
+    before, after = (sosfiltfilt(high_pass, one) for one in (heard, enhanced(heard, 48_000, denoise=True)))
+    assert level_db(after) < level_db(before) - 25
+
+
+def test_denoising_empties_a_long_wait_for_the_speech_but_not_a_recording_without_any(wet):
+    noise = np.random.default_rng(0).normal(0, 0.1 * wet.std(), 40 * RATE).astype(np.float32)
+    sound = roomprint.enhance(noise, sample_rate=RATE, denoise=True)
+    assert np.array_equal(sound.samples, noise)
+    assert (sound.status, sound.strength) == ("no_speech", 0)
+    result = enhanced(noise + np.pad(wet, (len(noise) - len(wet), 0)), denoise=True)
+    assert level_db(result[: 30 * RATE]) < level_db(noise) - 20
+    assert level_db(result[-len(wet) :]) == pytest.approx(level_db(wet), abs=1.5)
 
 
 @pytest.mark.parametrize("kind", ["silence", "noise", "hum", "one sample", "half a second"])
@@ -199,7 +290,7 @@ def test_the_strength_follows_a_change_of_room(dry_speech, in_room):
     dry = np.resize(dry_speech, 26 * RATE)
     wet = in_room(dry)
     result = enhanced(np.concatenate([dry, wet]))
-    assert np.std((result[: len(dry)] - dry)[: 24 * RATE]) < 0.02 * np.std(dry)
+    assert np.std((result[: len(dry)] - dry)[: 25 * RATE]) < 0.02 * np.std(dry)
     assert distance(dry, result[len(dry) :]) < 0.8 * distance(dry, wet)
 
 

@@ -35,6 +35,18 @@ def test_a_file_and_standard_input_give_what_the_function_gives(cli, talk, tmp_p
         assert soundfile.read(name)[0] == pytest.approx(expected, abs=1e-4)
 
 
+def test_the_options_reach_the_function_and_each_row_says_how_much_was_done(cli, talk, tmp_path):
+    talk("in/a.wav", "in/b.wav")
+    result = cli("enhance", "in/a.wav", "-o", "a.wav", "--denoise", "--strength", 0.5)
+    assert result.stderr == "Wrote a.wav at strength 0.5.\n"
+    expected = roomprint.enhance("in/a.wav", denoise=True, strength=0.5).samples
+    assert soundfile.read("a.wav")[0] == pytest.approx(expected, abs=1e-4)
+    cli("enhance", "in", "-o", "out", "--strength", 0, "-j", 1)
+    for row in map(json.loads, (tmp_path / "out/manifest.jsonl").read_text().splitlines()):
+        assert (row["strength"], "strength is 0" in row["message"]) == (0, True)
+    assert cli("enhance", "in", "-o", "out", "--denoise", "--resume").exit_code == 2
+
+
 def test_a_folder_is_mirrored_and_a_bad_file_stops_nothing(cli, talk, tmp_path):
     talk("in/a.flac", "in/a.wav", "in/deep/er/take.1.flac", "in/deep/é: =x.wav")
     (tmp_path / "in/bad.mp3").write_text("no audio")
@@ -80,6 +92,8 @@ def test_an_existing_output_refuses_the_job_unless_it_is_resumed_or_overwritten(
         ("in -o in/sub --overwrite --shard 0/2", "also an input"),
         ("in/a.wav in/sub/a.wav -o out", "both be written"),
         ("in -o in/a.wav", "need a folder"),
+        ("in -o out --strength 2", "from 0 to 1"),
+        ("in -o out --strength much", "--strength"),
         ("in/a.wav -o out.mp3", ".wav or .flac"),
         ("- in/a.wav -o out", "only input"),
     ],

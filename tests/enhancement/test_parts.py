@@ -1,15 +1,20 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import fftconvolve
+from scipy.signal import butter, fftconvolve, sosfilt
 
+from roomprint.audio.stft import power_of
 from roomprint.enhancement.deconvolution import Separation, deconvolved
 from roomprint.enhancement.features import network_input
 from roomprint.enhancement.limiter import limiter_gains
 from roomprint.enhancement.passes import PASSES
 from roomprint.enhancement.segments import by_segments
-from roomprint.enhancement.spectra import BINS, TO_BINS, power, to_samples, to_spectrum
+from roomprint.enhancement.spectra import BINS, TO_BINS, to_samples, to_spectrum
+from roomprint.enhancement.treble import without_hiss
+from roomprint.enhancement.turns import cheapest_path
 
 
 def complex_noise(rng, *shape):
@@ -17,7 +22,7 @@ def complex_noise(rng, *shape):
 
 
 def error_db(reference, estimate):
-    return 10 * np.log10(power(estimate - reference).sum() / power(reference).sum())
+    return 10 * np.log10(power_of(estimate - reference).sum() / power_of(reference).sum())
 
 
 @given(st.integers(1, 3000))
@@ -42,7 +47,7 @@ def test_deconvolution_finds_a_known_response_and_beats_the_best_mask():
     response = complex_noise(rng, BINS, 20) * 0.4 * 0.85 ** np.arange(20, dtype=np.float32)
     response[:, 0] = 1
     heard = fftconvolve(speech, response, axes=1)[:, :800]
-    masked = heard * expected / fftconvolve(expected, power(response), axes=1)[:, :800]
+    masked = heard * expected / fftconvolve(expected, power_of(response), axes=1)[:, :800]
 
     found = Separation.without_a_room(masked, 0.5)
     for _ in range(PASSES):
@@ -62,7 +67,7 @@ def test_reverberation_is_the_response_without_its_first_tap():
 def test_empty_bins_stay_empty():
     heard = complex_noise(np.random.default_rng(0), BINS, 100)
     heard[100:] = 0
-    speech = deconvolved(heard, Separation.without_a_room(heard / 2, 1), power(heard) / 4).speech
+    speech = deconvolved(heard, Separation.without_a_room(heard / 2, 1), power_of(heard) / 4).speech
     assert np.isfinite(speech).all()
     assert not speech[100:].any()
 
@@ -90,6 +95,26 @@ def test_one_segment_fades_into_the_next():
     [joined] = np.concatenate(list(parts), axis=1)
     assert (joined[0], joined[-1]) == (0, 1)
     assert np.abs(np.diff(joined)).max() < 0.05
+
+
+@given(st.integers(0, 1000), st.floats(0, 3))
+def test_the_path_of_turns_is_the_cheapest_of_all(seed, change_cost):
+    costs = np.random.default_rng(seed).exponential(size=(6, 3))
+
+    def total(path):
+        return costs[range(6), path].sum() + change_cost * np.count_nonzero(np.diff(path))
+
+    assert total(cheapest_path(costs, change_cost)) == pytest.approx(
+        min(map(total, product(range(3), repeat=6)))
+    )
+
+
+def test_hiss_above_8_khz_goes_and_the_sound_that_stands_above_it_stays():
+    rng, time_s = np.random.default_rng(0), np.arange(96_000) / 48_000
+    tones = np.sin(2 * np.pi * np.outer((1000, 12_000), time_s)).sum(axis=0) * (time_s > 1)
+    hiss = sosfilt(butter(12, 10_000, "high", fs=48_000, output="sos"), rng.normal(0, 0.1, len(time_s)))
+    result = without_hiss((tones + hiss).astype(np.float32), 48_000, np.repeat([0.0, 1.0], 63))
+    assert np.std(result - tones) < 0.25 * np.std(hiss)
 
 
 def test_the_limiter_turns_a_peak_down_without_bending_it_and_leaves_the_rest():

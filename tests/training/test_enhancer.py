@@ -1,4 +1,5 @@
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,13 +9,15 @@ import torch
 import roomprint
 from roomprint.enhancement.model import load_network
 from roomprint.enhancement.passes import GUIDE_VIEWS
-from roomprint.enhancement.spectra import band_power, to_spectrum
+from roomprint.enhancement.spectra import BANDS, band_power, to_spectrum
 from roomprint.models.folder import read_folder, shipped, write_folder
 from roomprint.simulation.mixer import Mixer
 from roomprint.simulation.rooms import made_room
 from roomprint.training.enhancer import run
-from roomprint.training.enhancer.examples import CONDITIONS, Batches, example
+from roomprint.training.enhancer.examples import Batches, example
+from roomprint.training.enhancer.losses import enhancer_loss
 from roomprint.training.enhancer.network import EnhancerNetworks, MaskModule, Widths
+from roomprint.training.enhancer.stems import CONDITIONS, direct_powers
 
 
 @pytest.fixture(scope="module")
@@ -36,33 +39,40 @@ def test_the_exported_network_agrees_with_torch_at_any_length(tmp_path):
         np.testing.assert_allclose(exported, module(torch.tensor(features[None]))[0], atol=1e-4)
 
 
-def test_the_loss_is_least_at_the_gain_that_gives_the_target():
+def test_the_loss_is_least_at_the_gains_that_give_the_targets():
     heard = np.random.default_rng(0).exponential(size=(96, 300))
-    batches = Batches([example(heard[None], heard / 4).ravel()], views=GUIDE_VIEWS, size=2, seed=[0])
-    batch = {name: torch.tensor(array) for name, array in batches(0).items()}
+    examples = [example(heard[None], 0.5**2 * heard, 0.7**2 * heard).ravel()]
+    batch = Batches(examples, views=GUIDE_VIEWS, size=2, seed=[0])(0)
     module = MaskModule(GUIDE_VIEWS, Widths(8, 16)).requires_grad_(False)
     module.head.weight.zero_()
-    losses = {}
-    for gain in (0.25, 0.4, 0.5, 0.6, 0.9):
-        module.head.bias.fill_(np.log(gain / (1 - gain)))
-        losses[gain] = run.mask_loss(module, batch).item()
-    assert min(losses, key=losses.get) == 0.5
+
+    def loss(gains):
+        module.head.bias.copy_(torch.tensor(gains).logit().repeat_interleave(4))
+        return enhancer_loss(module, {name: torch.tensor(array) for name, array in batch.items()}).item()
+
+    assert min(product((0.4, 0.5, 0.6, 0.7, 0.8), repeat=2), key=loss) == (0.5, 0.7)
 
 
-def test_the_stems_of_a_scene_add_up_and_the_target_fades_as_a_dry_room_does():
-    rng, impulse, time_s = (
-        np.random.default_rng(0),
-        np.eye(1, 16_000, 100)[0],
-        np.arange(-100, 15_900) / 16_000,
+def test_the_target_rises_and_falls_as_the_dry_speech_does_at_the_level_of_the_early_sound(dry_speech):
+    rng = np.random.default_rng(0)
+    scene = Mixer(conditions=CONDITIONS).scene(rng, dry_speech[:64_000], made_room(rng, 1.0))
+    np.testing.assert_array_equal(scene.heard, scene.reverberant + scene.noise)
+    target, (dry, early) = (
+        direct_powers(scene),
+        (band_power(to_spectrum(x)) for x in (scene.dry, scene.early)),
     )
-    for _ in range(10):
-        scene = Mixer(conditions=CONDITIONS).scene(rng, impulse, rng.normal(size=8000))
-        np.testing.assert_array_equal(scene.heard, scene.reverberant + scene.noise)
-        for at_s, fall_db in (0.015, 0), (0.07, 20), (0.12, 40):
-            near = np.abs(time_s - at_s) < 0.003
-            assert 20 * np.log10(scene.reverberant[near].std() / scene.early[near].std()) == pytest.approx(
-                fall_db, abs=1.5
-            )
+    np.testing.assert_allclose(
+        target / target.sum(1, keepdims=True), dry / dry.sum(1, keepdims=True), atol=1e-5
+    )
+    assert target.sum() == pytest.approx(early.sum(), rel=0.2)
+
+
+def test_a_wider_enhancer_starts_as_the_narrow_one(tmp_path):
+    narrow = EnhancerNetworks.of({"guide": Widths(8, 16), "refiner": Widths(8, 16)})
+    folder = write_folder(tmp_path, "enhancer", {}, narrow.files(), layers=narrow.layers())
+    wide = EnhancerNetworks.load(folder, {"guide": Widths(12, 24), "refiner": Widths(8, 20)})
+    features = torch.randn(1, 2, 96, 30)
+    torch.testing.assert_close(wide.guide(features), narrow.guide(features))
 
 
 def test_training_makes_an_enhancer_better_for_another_voice_and_room(
@@ -71,10 +81,10 @@ def test_training_makes_an_enhancer_better_for_another_voice_and_room(
     """The start is the shipped model with a refiner that colours the sound."""
     networks = EnhancerNetworks.load(read_folder(shipped("enhancer")))
     with torch.no_grad():
-        networks.refiner.head.bias += torch.tensor([0.6, 0.6, -0.6, -0.6])
-    write_folder(tmp_path / "start", "enhancer", {}, networks.files())
+        networks.refiner.head.bias += torch.tensor([0.8, 0.8, -0.8, -0.8, 0, 0, 0, 0])
+    write_folder(tmp_path / "start", "enhancer", run.SETTINGS, networks.files(), layers=networks.layers())
     monkeypatch.setattr(run, "ROOMS", 8)
-    monkeypatch.setattr(run, "STAGES", [stage._replace(examples=3, steps=10) for stage in run.STAGES])
+    monkeypatch.setattr(run, "STAGES", [stage._replace(scenes=3, steps=10) for stage in run.STAGES])
     options = "--init", tmp_path / "start", "--learning-rate", 1e-3, "--batch-size", 1
     assert train(*options, "-o", tmp_path / "trained").exit_code == 0
 
@@ -82,13 +92,11 @@ def test_training_makes_an_enhancer_better_for_another_voice_and_room(
     scene = Mixer(conditions=CONDITIONS).scene(rng, dry_speech[-80_000:], made_room(rng, 1.2))
 
     def error(samples):
-        found, target = (
-            band_power(to_spectrum(x / x.std())) ** 0.15 for x in (samples, scene.early + scene.noise)
-        )
-        return np.std(found - target)
+        found, target = band_power(to_spectrum(samples)), direct_powers(scene)
+        return np.std((found / found.mean()) ** 0.15 - (target / target.mean()) ** 0.15)
 
     before, after = (
-        error(roomprint.enhance(scene.heard, sample_rate=16_000, model=tmp_path / name).samples)
+        error(roomprint.enhance(scene.heard, sample_rate=16_000, model=tmp_path / name, denoise=True).samples)
         for name in ("start", "trained")
     )
     assert after < 0.9 * min(before, error(scene.heard))
@@ -99,10 +107,22 @@ def test_an_enhancer_of_a_second_size_is_validated_and_loads_back_into_torch(tra
     assert train(*options, "--init", "shipped", "-o", tmp_path / "small").exit_code == 2
     assert train(*options, "-o", tmp_path / "small").exit_code == 0
     folder = read_folder(tmp_path / "small")
-    assert folder.layers == {"guide": {"narrow": 8, "wide": 28}, "refiner": {"narrow": 12, "wide": 40}}
+    assert folder.layers == {"guide": {"narrow": 12, "wide": 40}, "refiner": {"narrow": 16, "wide": 56}}
     assert EnhancerNetworks.load(folder).files() == {
         name: (folder.path / name).read_bytes() for name in folder.files
     }
     with (folder.path / "training.csv").open() as file:
         validated = [row["task"] for row in csv.DictReader(file) if row["name"] == "valid_loss"]
     assert validated == ["Training the guide", "Training the first pass", "Training both passes"]
+
+
+@pytest.mark.parametrize("frames", [9, 64])
+def test_learning_by_matrix_products_gives_the_gradients_of_the_convolutions(frames, monkeypatch):
+    monkeypatch.setattr("roomprint.training.enhancer.layers.has_bfloat16", lambda device: False)
+    torch.manual_seed(0)
+    module, features = MaskModule(1, Widths(8, 12)).double(), torch.randn(2, 2, BANDS, frames).double()
+    by_products, by_convolutions = (
+        torch.autograd.grad(module.train(training)(features).square().sum(), list(module.parameters()))
+        for training in (True, False)
+    )
+    torch.testing.assert_close(by_products, by_convolutions)

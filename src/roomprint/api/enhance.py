@@ -1,8 +1,8 @@
-"""Speech with its late reverberation suppressed."""
+"""Speech with its reverberation suppressed, and its noise if that is wanted."""
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -11,20 +11,25 @@ from roomprint.api.sound import Sound, delivered
 from roomprint.api.tracks import speech_in
 from roomprint.arrays import FloatArray
 from roomprint.audio import AudioStream, Source, open_audio
-from roomprint.audio.tape import Tape
-from roomprint.enhancement.segments import by_segments
-from roomprint.enhancement.treatment import enhance_segment
+from roomprint.enhancement.recording import Summary, enhanced
+from roomprint.enhancement.talkers import Settings, Strength
+from roomprint.errors import UsageError
 from roomprint.models.folder import shipped
 from roomprint.outputs import files_in
-from roomprint.rows import Row, Status
+from roomprint.rows import Row
 from roomprint.threads import one_core
 
-# The best that any part of the recording reaches is its status.
-UNCHANGED: dict[Status, str | None] = {
-    "ok": None,
-    "too_short": "there is too little speech to hear the room in, so the audio is unchanged",
-    "no_speech": "no speech was found, so the audio is unchanged",
-}
+
+@dataclass(frozen=True, kw_only=True)
+class EnhancedSound(Sound):
+    """A `Sound` that says how much was done.
+
+    Attributes:
+        strength: The mean over the speech, from 0 for as heard to 1 for fully enhanced. A dry host and a
+            roomy guest who speak as much give about 0.5. Where nothing was done, `message` says why.
+    """
+
+    strength: float | None = None
 
 
 @one_core
@@ -39,8 +44,10 @@ def enhance(
     output: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     model: Models = None,
-) -> Sound:
-    """Suppress late reverberation, as strongly as the estimated room calls for.
+    strength: Strength = "auto",
+    denoise: bool = False,
+) -> EnhancedSound:
+    """Suppress the reverberation of each talker, as strongly as their room calls for.
 
     `source` is a path, bytes, a binary file, or an array `(samples,)` or `(channels, samples)` with its
     `sample_rate` in hertz. `start_s` and `duration_s` select a stretch. Without `track`, the audio track with
@@ -50,15 +57,17 @@ def enhance(
     `channel` names one. With `output` it streams to that WAV or FLAC file, which must not exist unless
     `overwrite` is set. Otherwise it is in `samples`, as `(time,)` or `(channels, time)`.
 
-    Dry speech and other sounds pass unchanged, and the background keeps its level. `status` says when there
-    was no speech at all. Input that cannot be read raises `RoomprintError`.
+    By default dry speech and other sounds pass unchanged, and the background keeps its level. `denoise`
+    removes the background too, music included. A `strength` from 0 to 1 is the share of the enhanced sound
+    in the result, for all speech however dry. `status` says when there was no speech at all. Input that
+    cannot be read raises `RoomprintError`.
     """
+    settings, summary = checked_settings(strength, denoise, model), Summary()
     prefer = speech_in(model_of("room", model), channel)
     with open_audio(
         source, sample_rate=sample_rate, track=track, prefer=prefer, start_s=start_s, duration_s=duration_s
     ) as stream:
-        statuses: set[Status] = set()
-        blocks = enhanced_blocks(stream, channel=channel, model=model, statuses=statuses)
+        blocks = enhanced_blocks(stream, channel=channel, model=model, settings=settings, summary=summary)
         row = Row(
             path=stream.path,
             channel=channel,
@@ -68,13 +77,12 @@ def enhance(
         sound = delivered(
             row, blocks, rate_hz=stream.rate_hz, output=output, overwrite=overwrite, like=stream
         )
-    status = next(status for status in UNCHANGED if status in statuses)
     return replace(
-        sound,
+        EnhancedSound(**vars(sound), strength=summary.strength),
         duration_s=round(stream.duration_s, 6),
-        status=status,
+        status=summary.status,
         flags=stream.flags,
-        message="; ".join(filter(None, [UNCHANGED[status], stream.message])) or None,
+        message="; ".join(filter(None, [summary.why_unchanged(settings), stream.message])) or None,
     )
 
 
@@ -90,7 +98,9 @@ def enhance_many(
     resume: bool = False,
     jobs: int | None = 1,
     model: Models = None,
-) -> list[Sound]:
+    strength: Strength = "auto",
+    denoise: bool = False,
+) -> list[EnhancedSound]:
     """`enhance` files, folders, manifests or shards into the folder `output`, as the command does.
 
     The folder mirrors the inputs with WAV files, and gets a manifest of them. The result has a row for each
@@ -101,10 +111,11 @@ def enhance_many(
     from roomprint.batch.task import Call
 
     models = [model_of("room", model), model_of("enhancer", model)]
-    call = Call(enhance, {"model": models}, channel)
+    checked_settings(strength, denoise, models)
+    call = Call(enhance, {"model": models, "strength": strength, "denoise": denoise}, channel)
     job = AudioJob(
         call,
-        Sound(),
+        EnhancedSound(),
         overwrite=overwrite,
         resume=resume,
         also_reads=files_in(one.path for one in models if one.path != shipped(one.kind)),
@@ -113,7 +124,18 @@ def enhance_many(
         track=track,
         jobs=jobs,
     )
-    return cast(list[Sound], list(job.write_folder(inputs, Path(output))))
+    return cast(list[EnhancedSound], list(job.write_folder(inputs, Path(output))))
+
+
+def checked_settings(strength: Strength, denoise: bool, model: Models) -> Settings:
+    """Raises `UsageError` for what this enhancer cannot do."""
+    enhancer = model_of("enhancer", model)
+    if denoise and not enhancer.denoises:
+        raise UsageError(
+            f"{enhancer.path}: this enhancer has not learnt to remove noise; "
+            "train on from it with `roomprint train enhancer --init`"
+        )
+    return Settings(strength, denoise)
 
 
 def enhanced_blocks(
@@ -121,17 +143,11 @@ def enhanced_blocks(
     *,
     channel: int | None = None,
     model: Models = None,
-    statuses: set[Status] | None = None,
+    settings: Settings | None = None,
+    summary: Summary | None = None,
 ) -> Iterator[FloatArray]:
-    """What `enhance` makes of an open stream, as blocks of `(channels, time)` that come as they are done.
-
-    `statuses` gathers the status of each part of the recording.
-    """
-    room_model, enhancer = model_of("room", model), model_of("enhancer", model)
-    chosen, found = stream.chosen(channel), set() if statuses is None else statuses
-
-    @one_core
-    def work(segment: Tape) -> None:
-        found.update(enhance_segment(segment, room_model, enhancer))
-
-    return by_segments((block[chosen[0] : chosen[-1] + 1] for block in stream.blocks()), stream.rate_hz, work)
+    """What `enhance` makes of an open stream, as blocks of `(channels, time)` that come as they are done."""
+    chosen = stream.chosen(channel)
+    blocks = (block[chosen[0] : chosen[-1] + 1] for block in stream.blocks())
+    models = model_of("room", model), model_of("enhancer", model)
+    return enhanced(blocks, stream.rate_hz, *models, settings or Settings(), summary or Summary())

@@ -63,12 +63,13 @@ def differences(earlier: Mapping[str, Any], job: Mapping[str, Any]) -> list[str]
 
 
 def _upgraded(earlier: Mapping[str, Any], job: Mapping[str, Any]) -> Mapping[str, Any]:
-    """An upgrade takes the old shipped room model away, so its jobs go on with the one trained from it."""
-    room = read_folder(shipped("room"))
-    used, before = (one.get("models", {}).get("room") for one in (job, earlier))
-    if used != room.id or before not in room.settings["ancestors"]:
-        return earlier
-    return json.loads(json.dumps(earlier).replace(json.dumps(before), json.dumps(used)))
+    """An upgrade takes the old shipped models away, so their jobs go on with those trained from them."""
+    text = json.dumps(earlier)
+    for folder in map(read_folder, shipped_models()):
+        used, before = (one.get("models", {}).get(folder.kind) for one in (job, earlier))
+        if used == folder.id and before and before in [stage.get("init") for stage in folder.recipe]:
+            text = text.replace(json.dumps(before), json.dumps(used))
+    return json.loads(text)
 
 
 def _in_force(value: Any) -> Any:

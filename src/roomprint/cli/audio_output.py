@@ -1,10 +1,11 @@
 """The output of a command that writes audio: a file for one input, or a folder for any."""
 
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,12 +27,15 @@ class AudioOutput:
     path: Path
     overwrite: bool = False
     resume: bool = False
+    remark: Callable[[Any], str] = lambda row: ""
+    """What to add to "Wrote FILE" about its row."""
 
     def write(self, job: AudioJob, inputs: Sequence[str], piped: File | None) -> None:
         """Run the job, say what its rows say, and exit with 1 if any is an error."""
         planned = [1]
         progress = Progress(lambda: planned[-1], Checkpoint(), rows_on_screen=False)
-        if self._is_file(inputs, piped):
+        is_file = self._is_file(inputs, piped)
+        if is_file:
             rows = self._to_file(job, Item(inputs[0], source=piped))
         else:
             rows = job.write_folder(inputs, self.path, planned.append)
@@ -42,9 +46,10 @@ class AudioOutput:
                     click.echo(printable(": ".join(filter(None, [row.id, row.path, row.message]))), err=True)
         if progress.statuses["error"]:
             click.get_current_context().exit(1)
-        click.echo(
-            printable(f"Wrote {self.path}." if progress.statuses else "Nothing is left to write."), err=True
-        )
+        if progress.statuses:
+            click.echo(printable(f"Wrote {self.path}{self.remark(row) if is_file else ''}."), err=True)
+        else:
+            click.echo("Nothing is left to write.", err=True)
 
     def _is_file(self, inputs: Sequence[str], piped: File | None) -> bool:
         if self.path == Path("-"):

@@ -12,13 +12,14 @@ from roomprint.cli import training
 @training.material_option("--responses", "Measured impulse responses: a folder or a manifest.", required=True)
 @training.material_option("--speech", "Dry speech.", required=True)
 @training.noise_option
+@training.material_option("--sounds", "Music and other sounds that are not speech, to mix in as background.")
 @training.model_output_option
 @click.option(
     "--scale",
     type=click.FloatRange(0, 100, min_open=True),
     default=1.0,
     show_default=True,
-    help="Multiply the examples, which take 4 GB of disk, and the steps.",
+    help="Multiply the examples, which take 5 GB of disk, and the steps.",
 )
 @training.batch_size_option("Stretches of 4 s per step.  [default: 8]")
 @training.width_option
@@ -27,7 +28,12 @@ from roomprint.cli import training
 @training.seed_option
 @training.run_options
 def train_enhancer(
-    responses: tuple[Path, ...], speech: tuple[Path, ...], noise: tuple[Path, ...], output: Path, **given: Any
+    responses: tuple[Path, ...],
+    speech: tuple[Path, ...],
+    noise: tuple[Path, ...],
+    sounds: tuple[Path, ...],
+    output: Path,
+    **given: Any,
 ) -> None:
     """Train the two networks of `enhance`, and write a model for `--model`."""
     from roomprint.training.enhancer.run import Recipe, train_enhancer
@@ -36,5 +42,5 @@ def train_enhancer(
     settings, how = training.parted(given)
     recipe = Recipe(**settings)
     with training.watched(**how) as options:
-        trained = train_enhancer(Sources(responses, speech, noise), recipe, output, options)
+        trained = train_enhancer(Sources(responses, speech, noise, sounds), recipe, output, options)
     training.announce(trained, f"enhance INPUT -o OUT --model {output}")

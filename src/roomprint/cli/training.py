@@ -56,9 +56,7 @@ learning_rate_option = click.option(
 width_option = click.option(
     "--width",
     type=click.FloatRange(0, 16, min_open=True),
-    default=1.0,
-    show_default=True,
-    help="Multiply the widths of the layers, for a smaller or a larger model.",
+    help="Multiply the default widths of the layers, for a smaller or a larger model.",
 )
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import fft
 
 from roomprint.arrays import FloatArray
-from roomprint.enhancement.spectra import HOP_S, Spectrum, blurred, power
+from roomprint.audio.stft import power_of
+from roomprint.enhancement.spectra import HOP_S, Spectrum, blurred
 
 # Tuned on the valid split, by the distance from dry speech in Whisper's encoder.
 STEPS = 2  # of conjugate gradients in each fit
@@ -46,9 +47,9 @@ class Separation:
 
     def reverberation_power(self) -> FloatArray:
         """What that would be with random phases, which holds even where they were fitted badly."""
-        tail = power(self.response)
+        tail = power_of(self.response)
         tail[:, 0] = 0
-        product = fft.rfft(power(self.speech), self.size) * fft.rfft(tail, self.size)
+        product = fft.rfft(power_of(self.speech), self.size) * fft.rfft(tail, self.size)
         return np.abs(fft.irfft(product, self.size)[:, : self.speech.shape[1]])
 
     @property
@@ -57,10 +58,16 @@ class Separation:
         return fft.next_fast_len(self.speech.shape[1] + self.response.shape[1], real=True)
 
 
-def deconvolved(heard: Spectrum, start: Separation, expected: FloatArray) -> Separation:
-    """A better separation than `start`, given the power that is `expected` of the speech in each cell."""
+def deconvolved(
+    heard: Spectrum, start: Separation, expected: FloatArray, background: FloatArray | float = 0.0
+) -> Separation:
+    """A better separation than `start`.
+
+    `expected` is the power that is expected of the speech in each cell, and `background` the share of the
+    heard power that is other sound.
+    """
     speech, response, size = start.speech.copy(), start.response.copy(), start.size
-    errors = ERROR_SHARE * _floored(blurred(power(heard), frames=5), LEAST_ERROR)
+    errors = (ERROR_SHARE + background) * _floored(blurred(power_of(heard), frames=5), LEAST_ERROR)
     precision = 1 / _floored(expected, LEAST_SPEECH)
     for bins, rounds in ROUNDS:
         # The room is best heard in the pauses, but full weights would leave its response to them alone.
@@ -68,7 +75,7 @@ def deconvolved(heard: Spectrum, start: Separation, expected: FloatArray) -> Sep
         for_response = _LeastSquares(heard[bins], mild_weights, size)
         for_speech = _LeastSquares(heard[bins], 1 / errors[bins], size)
         for _ in range(rounds):
-            ridge = RIDGE * np.vecdot(mild_weights, power(speech[bins]))[:, None] + 1e-9
+            ridge = RIDGE * np.vecdot(mild_weights, power_of(speech[bins]))[:, None] + 1e-9
             response[bins] = for_response.improved(response[bins], speech[bins], ridge)
             response[bins, 0] = 1
             speech[bins] = for_speech.improved(speech[bins], response[bins], precision[bins])
@@ -99,7 +106,7 @@ class _LeastSquares:
         def correlated(values: Spectrum) -> Spectrum:
             return fft.ifft(fft.fft(values) * mirrored, overwrite_x=True)[:, :count]
 
-        reach = fft.irfft(self.weights_transform * fft.rfft(power(known), size).conj(), size)[:, :count]
+        reach = fft.irfft(self.weights_transform * fft.rfft(power_of(known), size).conj(), size)[:, :count]
         scale = 1 / (np.abs(reach) + precision)
         error = self.weights * (self.heard - convolved(unknown))
         direction, last_slope = np.zeros_like(unknown), np.full((1, 1), np.inf, np.float32)

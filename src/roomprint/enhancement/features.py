@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roomprint.arrays import FloatArray
+from roomprint.arrays import Array, FloatArray, namespace
 
 FLOOR = 1e-5  # under a band's mean power
 EMPTY = 1e-7  # under the mean power of all bands
@@ -25,3 +25,9 @@ def network_input(views: FloatArray) -> FloatArray:
     heard = levels[..., :1, :, :]
     colour = np.broadcast_to(np.log(scale / scale.mean(axis=-2, keepdims=True)), heard.shape)
     return np.concatenate([heard / 3 + 1, colour / 5 + 0.5, (levels[..., 1:, :, :] - heard) / 1.5], axis=-3)
+
+
+def heard_and_colour(planes: Array) -> tuple[Array, Array]:
+    """Back from `network_input`: the heard power over its band's mean, and that mean over all bands'."""
+    xp = namespace(planes)
+    return xp.exp(3 * (planes[..., 0, :, :] - 1)), xp.exp(5 * (planes[..., 1, :, :] - 0.5))

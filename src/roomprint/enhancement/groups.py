@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from roomprint.arrays import FloatArray
+from roomprint.enhancement.plan import Plan
 from roomprint.enhancement.spectra import band_power, to_spectrum
-from roomprint.enhancement.strength import Plan
 
 # Two places in a room give about 0.9, and two talkers who do not hear each other about 0.
 LEAST_CORRELATION = 0.5
-MOST_STRENGTH_APART = 0.5
+MOST_NEED_APART = 0.5
 BANDS_TOGETHER = 8
 
 
@@ -37,8 +37,8 @@ class Channel:
         return cls(index, plan, float(low.std()), envelope / (np.linalg.norm(envelope) + 1e-30))
 
     def is_like(self, other: "Channel") -> bool:
-        apart = abs(self.plan.strength - other.plan.strength)
-        return bool(apart <= MOST_STRENGTH_APART and self.envelope @ other.envelope >= LEAST_CORRELATION)
+        apart = abs(self.plan.need - other.plan.need)
+        return bool(apart <= MOST_NEED_APART and self.envelope @ other.envelope >= LEAST_CORRELATION)
 
 
 def grouped(channels: Sequence[Channel]) -> list[list[Channel]]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roomprint.arrays import FloatArray
-from roomprint.audio.stft import inverse_stft, stft
+from roomprint.audio.stft import inverse_stft, power_of, stft
 from roomprint.rows import RATE_HZ
 
 Spectrum = NDArray[np.complex64]
@@ -18,6 +18,7 @@ SINGLE_BINS = 40  # up to 1.25 kHz each bin is a band, so that harmonics stay ap
 WINDOW = (np.sqrt(2 * HOP) * np.sin(np.pi * (np.arange(2 * HOP) + 0.5) / (2 * HOP))).astype(np.float32)
 
 _CENTRES = np.append(np.arange(SINGLE_BINS, dtype=float), np.geomspace(SINGLE_BINS, HOP, BANDS - SINGLE_BINS))
+CENTRES_HZ = _CENTRES * RATE_HZ / (2 * HOP)
 TO_BINS = np.stack(
     [np.interp(np.arange(BINS), _CENTRES, band) for band in np.eye(BANDS)], 1, dtype=np.float32
 )
@@ -34,13 +35,9 @@ def to_samples(spectrum: Spectrum, count: int) -> FloatArray:
     return inverse_stft(np.ascontiguousarray(spectrum.T), WINDOW, HOP)[HOP : HOP + count]
 
 
-def power(spectrum: Spectrum) -> FloatArray:
-    return np.abs(spectrum) ** 2
-
-
 def band_power(spectrum: Spectrum) -> FloatArray:
     """`(bands, frames)`."""
-    return TO_BINS.T @ power(spectrum)
+    return TO_BINS.T @ power_of(spectrum)
 
 
 def blurred(powers: FloatArray, frames: int = 3) -> FloatArray:

@@ -34,15 +34,27 @@ def to_onnx(
     return model.SerializeToString()
 
 
+def grown(module: nn.Module, stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A state for `module` that computes what the `stored` one of a smaller module did.
+
+    Further layers and further outputs of a layer keep their weights. The old outputs ignore new inputs.
+    """
+    state = {name: weights.clone() for name, weights in module.state_dict().items()}
+    for name, weights in stored.items():
+        state[name][: len(weights)] = 0
+        state[name][tuple(map(slice, weights.shape))] = weights
+    return state
+
+
 def load_weights(module: nn.Module, path: Path, *, all_layers: bool = True) -> None:
     """Fill a module from the file that `to_onnx` made of its like.
 
-    Without `all_layers` the module may have further layers, which stay as they are.
+    Without `all_layers` the module may have further layers, or wider ones, as for `grown`.
     """
     stored = {
         one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in onnx.load(path).graph.initializer
     }
     try:
-        module.load_state_dict(stored if all_layers else module.state_dict() | stored)
-    except RuntimeError as error:
+        module.load_state_dict(stored if all_layers else grown(module, stored))
+    except (RuntimeError, KeyError) as error:
         raise RoomprintError(f"{path}: the weights do not fit the layers that the model describes") from error

@@ -15,6 +15,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from roomprint.errors import RoomprintError
 from roomprint.threads import one_core
+from roomprint.training.export import grown
 from roomprint.training.optimiser import Optimiser
 from roomprint.training.progress import Log, Progress, quietly, unlogged
 
@@ -121,11 +122,14 @@ def _save(path: Path, module: nn.Module, optimiser: Optimiser, step: int) -> Non
 def _restore(path: Path, module: nn.Module, optimiser: Optimiser, steps: int) -> int:
     """The step to carry on from.
 
-    A checkpoint of format 1 gives its weights alone. If the module has further layers, the second half of
-    the run is done again, so that they are trained too.
+    A checkpoint of format 1 gives its weights alone. If the module has grown since, the second half of
+    the run is done again, so that the new weights are trained too.
     """
     state = torch.load(path, map_location="cpu", weights_only=True)
-    missing, _ = module.load_state_dict(state["module"], strict="optimiser" in state)
     if "optimiser" in state:
+        module.load_state_dict(state["module"])
         optimiser.load_state_dict(state["optimiser"])
-    return min(state["step"], steps // 2) if missing else state["step"]
+        return state["step"]
+    module.load_state_dict(grown(module, state["module"]))
+    before, now = (sum(map(torch.numel, each.values())) for each in (state["module"], module.state_dict()))
+    return min(state["step"], steps // 2) if now > before else state["step"]

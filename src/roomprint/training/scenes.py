@@ -22,7 +22,7 @@ from roomprint.training.workspace import Run
 
 LONGEST = 2 * RATE_HZ  # samples of a response
 EARLY = LEAD + RATE_HZ // 20
-MOST_ROOMS = 3000
+MOST_ROOMS = 6000
 ROOMS_PER_HELD_OUT = 20
 SHARD = 250
 NO_ROOM_SHARE = 0.06

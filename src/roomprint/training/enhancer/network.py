@@ -1,6 +1,7 @@
-"""The network that says which share of each cell's power is direct and early sound."""
+"""The network that says how much of each cell is direct sound, and how much is background."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import torch
@@ -10,8 +11,10 @@ from torch.nn import functional
 from roomprint.enhancement.model import GUIDE_FILE, REFINER_FILE
 from roomprint.enhancement.passes import GUIDE_VIEWS, MOST_GAIN, REFINER_VIEWS
 from roomprint.enhancement.spectra import BANDS
+from roomprint.errors import UsageError
 from roomprint.models.folder import ModelFolder
 from roomprint.training.devices import fast_precision
+from roomprint.training.enhancer.layers import Block, Pointwise
 from roomprint.training.export import load_weights, to_onnx
 
 PATCH = 4  # bands that share a row
@@ -31,22 +34,11 @@ class Widths:
 
 
 # These are also the widths of a model whose folder names none.
-GUIDE_WIDTHS, REFINER_WIDTHS = Widths(32, 112), Widths(48, 160)
-
-
-class Block(nn.Module):
-    """A residual convolution on `(batch, channels, frames, rows)`."""
-
-    def __init__(self, width: int, dilation: int, rows: int = 1) -> None:
-        super().__init__()
-        self.mix = nn.Conv2d(width, width, (3, rows), padding=(dilation, rows // 2), dilation=(dilation, 1))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.mix(functional.relu(x))
+WIDTHS = {"guide": Widths(32, 112), "refiner": Widths(48, 160)}
 
 
 class MaskModule(nn.Module):
-    """Planes `(batch, planes, bands, frames)` to log odds `(batch, bands, frames)`.
+    """Planes `(batch, planes, bands, frames)` to log odds `(batch, 2, bands, frames)`.
 
     Convolutions that all rows share follow each band's decay, and are told of its long-term statistics.
     Between them a full-band path, which looks a second either way, knows what speech is like.
@@ -59,13 +51,13 @@ class MaskModule(nn.Module):
         self.embed = nn.Conv2d((views + 1) * PATCH, narrow, 3, padding=1)
         self.before = nn.Sequential(*(Block(narrow, dilation) for dilation in (2, 5)))
         self.statistics = nn.Conv2d(narrow, narrow, (1, 3), padding=(0, 1))
-        self.summarise = nn.Conv2d(narrow, SUMMARY, 1)
-        self.gather = nn.Conv2d(SUMMARY * ROWS, wide, 1)
+        self.summarise = Pointwise(narrow, SUMMARY)
+        self.gather = Pointwise(SUMMARY * ROWS, wide)
         self.full_band = nn.Sequential(*(Block(wide, dilation) for dilation in (1, 3, 9, 27, 2, 1)))
-        self.scatter = nn.Conv2d(wide, SUMMARY * ROWS, 1)
-        self.expand = nn.Conv2d(SUMMARY, narrow, 1)
+        self.scatter = Pointwise(wide, SUMMARY * ROWS)
+        self.expand = Pointwise(SUMMARY, narrow)
         self.after = nn.Sequential(*(Block(narrow, dilation) for dilation in (11, 3, 1)))
-        self.head = nn.Conv2d(narrow, PATCH, 1)
+        self.head = Pointwise(narrow, 2 * PATCH)
 
     def forward(self, features: Tensor) -> Tensor:
         batch, frames = features.shape[0], features.shape[3]
@@ -75,12 +67,16 @@ class MaskModule(nn.Module):
         summary = _regrouped(self.summarise(functional.relu(x)), 1)
         whole = self.scatter(functional.relu(self.full_band(self.gather(summary))))
         x = self.after(x + self.expand(_regrouped(whole, ROWS)))
-        return _regrouped(self.head(functional.relu(x)), 1)[..., 0]
+        patches = (
+            self.head(functional.relu(x)).permute(0, 2, 3, 1).flatten(2)
+        )  # keeps gradients channels-last
+        return patches.reshape(batch, frames, ROWS, 2, PATCH).permute(0, 3, 2, 4, 1).flatten(2, 3)
 
-    def gains(self, features: Tensor) -> Tensor:
-        """In the precision that trains fastest."""
+    def gains(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Of the speech and of the background, in the precision that trains fastest."""
         with fast_precision(features.device):
-            return MOST_GAIN[self.views] * torch.sigmoid(self(features.float()).float())
+            speech, background = torch.sigmoid(self(features.float()).float()).unbind(1)
+        return MOST_GAIN[self.views] * speech, background
 
     def onnx(self) -> bytes:
         return to_onnx(self, {"features": torch.zeros(1, self.views + 1, BANDS, 40)}, {"features": [3]})
@@ -94,20 +90,22 @@ class EnhancerNetworks:
     refiner: MaskModule
 
     @classmethod
-    def untrained(cls, width: float = 1.0) -> "EnhancerNetworks":
-        return cls(
-            MaskModule(GUIDE_VIEWS, GUIDE_WIDTHS.times(width)),
-            MaskModule(REFINER_VIEWS, REFINER_WIDTHS.times(width)),
-        )
+    def of(cls, widths: Mapping[str, Widths]) -> "EnhancerNetworks":
+        """Untrained."""
+        return cls(MaskModule(GUIDE_VIEWS, widths["guide"]), MaskModule(REFINER_VIEWS, widths["refiner"]))
 
     @classmethod
-    def load(cls, folder: ModelFolder) -> "EnhancerNetworks":
-        layers = folder.layers or {"guide": asdict(GUIDE_WIDTHS), "refiner": asdict(REFINER_WIDTHS)}
-        guide = MaskModule(GUIDE_VIEWS, Widths(**layers["guide"]))
-        refiner = MaskModule(REFINER_VIEWS, Widths(**layers["refiner"]))
-        load_weights(guide, folder.path / GUIDE_FILE)
-        load_weights(refiner, folder.path / REFINER_FILE)
-        return cls(guide, refiner)
+    def load(cls, folder: ModelFolder, widths: Mapping[str, Widths] | None = None) -> "EnhancerNetworks":
+        """At their own widths, or grown to larger ones. Networks that know no background get an output."""
+        own = {name: Widths(**layer) for name, layer in folder.layers.items()} or WIDTHS
+        if widths and any(
+            new.narrow < own[name].narrow or new.wide < own[name].wide for name, new in widths.items()
+        ):
+            raise UsageError("--width can make a starting model wider, but not narrower")
+        networks = cls.of(widths or own)
+        load_weights(networks.guide, folder.path / GUIDE_FILE, all_layers=False)
+        load_weights(networks.refiner, folder.path / REFINER_FILE, all_layers=False)
+        return networks
 
     def layers(self) -> dict[str, dict[str, int]]:
         return {"guide": asdict(self.guide.widths), "refiner": asdict(self.refiner.widths)}

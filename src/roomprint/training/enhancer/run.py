@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from torch import Tensor
-
-from roomprint.enhancement.features import FLOOR
+from roomprint.enhancement.model import Enhancer
 from roomprint.errors import UsageError
 from roomprint.models.folder import ModelFolder, write_folder
-from roomprint.training.enhancer.examples import CONDITIONS, SHARD, Batches, ExampleMaker
-from roomprint.training.enhancer.network import EnhancerNetworks, MaskModule
+from roomprint.training.enhancer.examples import SHARD, Batches, ExampleMaker
+from roomprint.training.enhancer.losses import enhancer_loss
+from roomprint.training.enhancer.network import WIDTHS, EnhancerNetworks, MaskModule
+from roomprint.training.enhancer.stems import CONDITIONS
 from roomprint.training.material import Sources
 from roomprint.training.scenes import SceneMaterial, Splits
 from roomprint.training.store import Store, made_store
@@ -21,23 +21,22 @@ from roomprint.training.workspace import Options, Run, training_run
 
 
 class Stage(NamedTuple):
-    """What a stage trains, the examples that it makes, and its steps."""
+    """What a stage trains, the scenes that it makes examples of, and its steps."""
 
     name: str
     deconvolutions: int
-    examples: int
+    scenes: int
     steps: int
 
 
 STAGES = (
-    Stage("the guide", 0, 3000, 3000),
-    Stage("the first pass", 1, 1000, 800),
-    Stage("both passes", 2, 1500, 3400),
+    Stage("the guide", 0, 2500, 2800),
+    Stage("the first pass", 1, 600, 700),
+    Stage("both passes", 2, 1200, 3700),
 )
-ROOMS = 2500
+ROOMS = 2000
 EXAMPLES_PER_HELD_OUT = 25
-# Of power: between the amplitudes that a listener hears and the logs that a recogniser sees.
-COMPRESSION = 0.15
+SETTINGS = {"denoises": True}
 
 
 @dataclass(frozen=True)
@@ -48,15 +47,11 @@ class Recipe:
     """Multiplies the rooms, the examples and the steps."""
     batch_size: int = 8
     """Stretches of 4 s."""
-    width: float = 1.0
-    """Multiplies the widths of the layers."""
+    width: float | None = None
+    """Multiplies the default widths of the layers. None keeps those of `init`."""
     learning_rate: float = 3e-3
     seed: int = 0
     init: Path | None = None
-
-    def __post_init__(self) -> None:
-        if self.init and self.width != 1:
-            raise UsageError("--init keeps its model's width")
 
     def scaled(self, count: float) -> int:
         return math.ceil(count * self.scale)
@@ -67,29 +62,29 @@ def train_enhancer(sources: Sources, recipe: Recipe, output: Path, options: Opti
     if not sources.speech:
         raise UsageError("an enhancer needs speech")
     with training_run("enhancer", sources, recipe, output, options) as run:
-        networks = EnhancerNetworks.load(run.start) if run.start else EnhancerNetworks.untrained(recipe.width)
+        networks = _networks(run, recipe)
         splits = Splits.of(run, sources, CONDITIONS, rooms=recipe.scaled(ROOMS))
         examples = held_out = Store()
         for stage in STAGES:
             if stage.deconvolutions < 2:  # One refiner serves both passes, so it keeps its examples.
                 examples = held_out = Store()
             # Examples go through the networks as they are by now, by the code that `enhance` runs.
-            so_far = write_folder(run.folder / "so-far", "enhancer", {}, networks.files())
-            count = recipe.scaled(stage.examples)
+            so_far = write_folder(run.folder / "so-far", "enhancer", SETTINGS, networks.files())
+            count = recipe.scaled(stage.scenes)
             examples += _examples(run, splits.train, so_far, stage, count, "examples")
             count = math.ceil(count / EXAMPLES_PER_HELD_OUT)
             held_out += _examples(run, splits.valid, so_far, stage, count, "held-out examples")
             module = networks.refiner if stage.deconvolutions else networks.guide
             _fit(run, recipe, stage, module.to(run.device), examples, held_out)
-        model = run.write_model({}, networks.files(), networks.layers())
+        model = run.write_model(SETTINGS, networks.files(), networks.layers())
         return Trained(model, splits.held_out_responses, splits.held_out_talkers)
 
 
-def mask_loss(module: MaskModule, batch: dict[str, Tensor]) -> Tensor:
-    """The distance between compressed powers, of the masked view and of the target."""
-    estimate = batch["masked"].float().exp() * module.gains(batch["features"]) ** 2
-    error = (estimate + FLOOR) ** COMPRESSION - (batch["target"].float().exp() + FLOOR) ** COMPRESSION
-    return (error.square().mean((1, 2)) + 1e-4).sqrt().mean()
+def _networks(run: Run, recipe: Recipe) -> EnhancerNetworks:
+    widths = {name: default.times(recipe.width or 1) for name, default in WIDTHS.items()}
+    if run.start:
+        return EnhancerNetworks.load(run.start, widths if recipe.width else None)
+    return EnhancerNetworks.of(widths)
 
 
 def _examples(
@@ -99,7 +94,7 @@ def _examples(
     (run.folder / name).mkdir(exist_ok=True)
     return made_store(
         [run.folder / name / str(start) for start in range(0, count, SHARD)],
-        ExampleMaker(material, model, stage.deconvolutions, count, run.seed(name)).write_shard,
+        ExampleMaker(material, Enhancer(model), stage.deconvolutions, count, run.seed(name)).write_shard,
         jobs=run.options.jobs,
         done=lambda shards: run.options.progress(f"Making {name}", min(shards * SHARD, count), count),
     )
@@ -109,7 +104,7 @@ def _fit(
     run: Run, recipe: Recipe, stage: Stage, module: MaskModule, examples: Store, held_out: Store
 ) -> None:
     batches = partial(Batches, views=module.views, size=recipe.batch_size, seed=run.seed(stage.name))
-    loss, steps = partial(mask_loss, module), recipe.scaled(stage.steps)
+    loss, steps = partial(enhancer_loss, module), recipe.scaled(stage.steps)
     run.fit(
         module,
         batches(examples),

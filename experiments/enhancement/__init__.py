@@ -1,0 +1,1 @@
+"""The figures of docs/enhance.md: `python -m experiments.enhancement CLIPS CORPUS`."""

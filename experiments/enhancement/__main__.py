@@ -1,0 +1,4 @@
+from experiments.enhancement import listening, scenes
+from experiments.tables import command
+
+command([*listening.TABLES, *scenes.TABLES])()
