@@ -11,18 +11,11 @@ import csv
 import tempfile
 from pathlib import Path
 
-import roomprint
 from experiments.missing_data.clips import CONDITIONS, read_condition
 from experiments.missing_data.figures import draw_figures
 from experiments.missing_data.kingsbury import Kingsbury
 from experiments.missing_data.systems import Systems
 from roomprint.api.models import model_of
-from roomprint.api.recognize import MASKS
-from roomprint.corpora.inputs import read_inputs
-from roomprint.metrics.words import word_error_rate
-from roomprint.recognition.rules import rule_for
-from roomprint.recognition.scoring import decode, estimate_mask, state_scores
-from roomprint.recognition.transcriber import estimate_room
 from roomprint.training.recognizer.corpus import read_clips, split_transcripts
 from roomprint.training.recognizer.strings import Strings
 
@@ -47,41 +40,6 @@ def closed_vocabulary(systems, valid, test, manifest):
     )
 
 
-def as_shipped(systems, test):
-    """`recognize` itself, then `auto` with the room estimate or the neural stream taken away."""
-
-    def errors(text_of):
-        return [100 * word_error_rate([clip.text for clip in clips], map(text_of, clips)) for clips in test]
-
-    def ablated(clip, knows_room, has_network):
-        room = estimate_room(model_of("room", None), clip.features.samples) if knows_room else None
-        rule = rule_for(room, has_network=has_network)
-        mask = estimate_mask(clip.features, rule, systems.mask_model)
-        scores = state_scores(systems.recognizer, clip.features, mask, rule)
-        return " ".join(word for word, _ in decode(systems.recognizer.hmms, scores, rule)[0])
-
-    for mask in MASKS:
-        yield f"--mask {mask}", errors(lambda clip, mask=mask: roomprint.recognize(clip.path, mask=mask).text)
-    yield "auto without the room", errors(lambda clip: ablated(clip, False, True))
-    yield "auto without the neural stream", errors(lambda clip: ablated(clip, True, False))
-    yield "auto without either", errors(lambda clip: ablated(clip, False, False))
-
-
-def print_invented_words(test):
-    """Digits returned for what holds next to none."""
-    print("\n| Mask | sentences-dry | sentences-strong | no-speech |\n|---|---|---|---|")
-    for mask in MASKS:
-        cells = []
-        for condition in "sentences-dry", "sentences-strong", "no-speech":
-            items = list(read_inputs(test / condition / "truth.csv"))
-            found = sum(len(roomprint.recognize(item.path, mask=mask).words) for item in items)
-            spoken = sum(len((item.text("text") or "").split()) for item in items)
-            cells.append(
-                f"{100 * found / spoken:.1f} per 100 words" if spoken else f"{found} in {len(items)} clips"
-            )
-        print(f"| {mask} | {' | '.join(cells)} |", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -94,18 +52,16 @@ def main():
         for folder in (arguments.valid, arguments.test)
     )
     RESULTS.mkdir(exist_ok=True)
-    draw_figures(valid[0][1], valid[-1][1], RESULTS)
+    draw_figures(valid[0][1], valid[CONDITIONS.index("strong")][1], RESULTS)
 
     systems, rows = Systems(model_of("recognizer", None), model_of("mask", None)), []
-    print(f"| System | {' | '.join(CONDITIONS)} |\n|---|---|---|---|")
-    for part in closed_vocabulary(systems, valid, test, arguments.manifest), as_shipped(systems, test):
-        for name, errors in part:
-            shown = [f"{error:.1f}" for error in errors]
-            print(f"| {name} | {' | '.join(shown)} |", flush=True)
-            rows += [(name, *pair) for pair in zip(CONDITIONS, shown, strict=True)]
+    print(f"| System | {' | '.join(CONDITIONS)} |\n|---{'|---' * len(CONDITIONS)}|")
+    for name, errors in closed_vocabulary(systems, valid, test, arguments.manifest):
+        shown = [f"{error:.1f}" for error in errors]
+        print(f"| {name} | {' | '.join(shown)} |", flush=True)
+        rows += [(name, *pair) for pair in zip(CONDITIONS, shown, strict=True)]
     with (RESULTS / "missing_data.csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([("system", "condition", "word_error"), *rows])
-    print_invented_words(arguments.test)
 
 
 if __name__ == "__main__":

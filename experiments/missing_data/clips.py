@@ -15,7 +15,7 @@ from roomprint.simulation.mixer import Mixer
 from roomprint.simulation.variations import from_onset
 from roomprint.training.loading import load_mono
 
-CONDITIONS = ("dry", "moderate", "strong")
+CONDITIONS = ("dry", "moderate", "strong", "noisy")
 LEAD_IN = RATE_HZ // 4  # the zeros that the benchmark puts before the speech
 
 
@@ -38,7 +38,7 @@ def _clip(item, corpus):
         source, response = (load_mono(Item(str(corpus / item.text(name)))) for name in ("source", "response"))
         dry, response = np.pad(source, (LEAD_IN, len(heard)))[: len(heard)], from_onset(response)
         scene = Mixer(conditions=ROOM_ALONE).scene(np.random.default_rng(0), dry, response)
-        clean = scene.early * (heard.std() / scene.reverberant.std())
+        clean = scene.early * (heard @ scene.reverberant / (scene.reverberant @ scene.reverberant))
     found = stretches(levels_db(heard))
     limits = (found[0][0], found[-1][1]) if found else (0, len(heard) // HOP)
     samples, clean_samples = cut(heard, *limits), cut(clean, *limits)

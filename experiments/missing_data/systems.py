@@ -6,10 +6,9 @@ from itertools import product
 import numpy as np
 
 from roomprint.metrics.words import word_error_rate
-from roomprint.recognition.cepstra import attenuated, cepstra
-from roomprint.recognition.masks import a_priori_mask, reverberation_mask
+from roomprint.recognition.masks import a_priori_mask, noise_mask, reverberation_mask
 from roomprint.recognition.rules import FIXED
-from roomprint.recognition.scoring import decode
+from roomprint.recognition.scoring import cepstral_likelihoods, decode, estimate_mask
 from roomprint.recognition.streams import combine
 
 WORD_PENALTIES = (0, 8, 20, 45)
@@ -25,12 +24,12 @@ class Systems:
     def spectral(self, clip, mask=None):
         return self.recognizer.spectral_stream.log_likelihoods(clip.features.rates, mask)
 
-    def cepstral(self, clip, mask=None):
-        power = clip.features.power if mask is None else attenuated(clip.features.power, mask)
-        return self.recognizer.hmms.cepstral.log_likelihoods(cepstra(power))
+    def cepstral(self, clip, mask=None, *, trained_masked=False):
+        hmms = self.recognizer.hmms if trained_masked else replace(self.recognizer.hmms, masked=None)
+        return cepstral_likelihoods(hmms, clip.features.power, mask)
 
-    def both(self, clip, mask=None):
-        return [self.spectral(clip, mask), self.cepstral(clip, mask)]
+    def both(self, clip, mask=None, *, trained_masked=False):
+        return [self.spectral(clip, mask), self.cepstral(clip, mask, trained_masked=trained_masked)]
 
     def table(self):
         """Those that share one setting between all conditions."""
@@ -38,16 +37,23 @@ class Systems:
         def modulation(clip):
             return reverberation_mask(clip.features.rates)
 
+        def both_masked(kind, *, in_noise=False, trained_masked=False):
+            def streams(clip):
+                mask = estimate_mask(clip.features, replace(FIXED[kind], in_noise=in_noise), self.mask_model)
+                return self.both(clip, mask, trained_masked=trained_masked)
+
+            return streams
+
         return {
             "cepstra": lambda clip: [self.cepstral(clip)],
             "rate map without a mask": lambda clip: [self.spectral(clip)],
             "modulation mask": lambda clip: [self.spectral(clip, modulation(clip))],
+            "noise mask": lambda clip: [self.spectral(clip, noise_mask(clip.features.rates))],
             "both streams": lambda clip: [self.spectral(clip, modulation(clip)), self.cepstral(clip)],
-            "both streams without a mask": self.both,
-            "both streams masked": lambda clip: self.both(clip, modulation(clip)),
-            "both streams with the learned mask": lambda clip: self.both(
-                clip, self.mask_model.mask(clip.features.rates)
-            ),
+            "both streams masked": both_masked("modulation"),
+            "with the noise mask too": both_masked("modulation", in_noise=True),
+            "with mixtures of masked speech": both_masked("modulation", in_noise=True, trained_masked=True),
+            "both streams with the learned mask": both_masked("learned"),
         }
 
     def a_priori(self, *, both):
@@ -74,7 +80,7 @@ class Systems:
             if scores.shape[1] > len(hmms.stays):
                 scores = hmms.vocabulary.pool(scores)
             scores[:, hmms.vocabulary.other] = -CLOSED
-            texts.append(" ".join(word for word, _ in decode(hmms, scores, rule)[0]))
+            texts.append(" ".join(decode(hmms, scores, rule).words))
         return 100 * word_error_rate([clip.text for clip in clips], texts)
 
     def tuned_errors(self, candidates, valid, test):

@@ -6,7 +6,7 @@ import shutil
 import av
 import numpy as np
 import pytest
-from scipy.signal import fftconvolve
+from scipy.signal import fftconvolve, lfilter
 
 import roomprint
 from roomprint.api.recognize import MASKS
@@ -15,6 +15,7 @@ from roomprint.corpora.inputs import read_inputs
 from roomprint.estimation.result import Analysis
 from roomprint.metrics.words import word_error_rate, word_errors
 from roomprint.models.folder import shipped
+from roomprint.recognition.confidence import MIN_CONFIDENCE, MIN_CONFIDENCE_OF_MIXTURES
 from roomprint.recognition.rules import rule_for
 from roomprint.simulation import sounds
 
@@ -52,6 +53,46 @@ def test_rate_level_and_dc_do_not_matter(digits, mask, rate_hz, gain, dc):
         recognize(gain * resample(digits.samples, 16_000, rate_hz) + dc, rate_hz, mask=mask).text
         == digits.text
     )
+
+
+@pytest.mark.parametrize("mask", MASKS)
+def test_lone_digits_are_found(digits, mask):
+    words = roomprint.recognize(digits.path).words
+    alone = [np.pad(digits.samples[int(w.start_s * 16_000) : int(w.end_s * 16_000)], 6000) for w in words]
+    assert (
+        sum(recognize(one, mask=mask).text != word.word for one, word in zip(alone, words, strict=True)) <= 1
+    )
+
+
+@pytest.mark.parametrize("mask", ["modulation", "auto"])
+def test_other_speech_gives_no_words_in_a_room_or_in_scraps(dry_speech, spoken_in, mask):
+    scraps = [*np.array_split(dry_speech, 16), *np.array_split(spoken_in(1.3)[0], 4)]
+    assert sum(len(recognize(scrap, mask=mask).words) for scrap in scraps) <= (mask != "auto")
+
+
+def test_digits_are_heard_through_noise_in_a_room(digits, decaying_noise):
+    errors = dict.fromkeys(MASKS, 0)
+    for seed in range(5):
+        heard = fftconvolve(digits.samples, decaying_noise(0.5, seed=seed))[: len(digits.samples)]
+        noise = lfilter([1], [1, -0.9], np.random.default_rng(seed).normal(size=len(heard)))
+        for mask in MASKS:
+            text = recognize(heard + 0.5 * heard.std() / noise.std() * noise, mask=mask).text
+            errors[mask] += word_errors(digits.text, text)
+    assert errors["auto"] <= 3
+    assert errors["modulation"] <= min(8, errors["none"] - 1)
+
+
+def test_confidence_falls_with_the_evidence_and_a_limit_drops_the_unsure_words(digits):
+    noise = np.random.default_rng(0).normal(0, digits.samples.std(), len(digits.samples))
+    clear, masked = (recognize(digits.samples + level * noise, min_confidence=0).words for level in (0, 1.5))
+    assert 1 >= min(word.confidence for word in clear) > 0.9 > min(word.confidence for word in masked) >= 0
+    limit = float(np.median([word.confidence for word in masked]))
+    row = recognize(digits.samples + 1.5 * noise, min_confidence=limit)
+    assert row.words == [word for word in masked if word.confidence >= limit]
+    assert row.text.split() == [word.word for word in row.words]
+    for wrong in -0.1, 50, float("nan"):
+        with pytest.raises(roomprint.UsageError, match="from 0 to 1"):
+            recognize(digits.samples, min_confidence=wrong)
 
 
 def test_a_long_recording_keeps_every_word_and_its_time(digits):
@@ -157,9 +198,13 @@ def test_the_commands(cli, digits, tmp_path):
     good, bad = map(json.loads, result.stdout.splitlines())
     assert (result.exit_code, good["text"], bad["status"], bad["text"]) == (1, digits.text, "error", None)
     assert list(good) == list(bad)
-    assert list(good["words"][0]) == ["word", "start_s", "end_s"]
+    assert list(good["words"][0]) == ["word", "start_s", "end_s", "confidence"]
     assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
+    assert "(no words)" in cli("recognize", tmp_path / "a.wav", "--min-confidence", 1).stdout
+    defaults = f"[default: {MIN_CONFIDENCE}; without the neural stream, {MIN_CONFIDENCE_OF_MIXTURES}]"
+    assert defaults in " ".join(cli("recognize", "--help").stdout.split())
 
     (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")
     [score] = roomprint.evaluate(tmp_path / "truth.csv").scores
     assert score.error == pytest.approx(1 / (len(digits.text.split()) + 1), abs=1e-3)
+    assert roomprint.evaluate(tmp_path / "truth.csv", min_confidence=1).scores[0].error == 1

@@ -49,6 +49,16 @@ def test_an_enhancer_answers_as_it_did(answers, samples):
     assert np.std(enhanced[::101] - answers["enhancer"]) < 0.01 * np.std(answers["enhancer"])
 
 
+def test_an_enhancer_that_knows_no_background_keeps_room_tone_and_refuses_to_denoise(answers, spoken_in):
+    speech = np.pad(spoken_in(1.0)[0][:64_000], (0, 48_000))
+    heard = speech + np.random.default_rng(0).normal(0, 0.05 * speech.std(), len(speech))
+    sound = roomprint.enhance(heard, sample_rate=16_000, model="models/enhancer")
+    assert np.std((sound.samples - heard)[:64_000]) > 0.1 * np.std(heard)
+    assert np.std(sound.samples[-40_000:]) == pytest.approx(np.std(heard[-40_000:]), rel=0.05)
+    with pytest.raises(roomprint.UsageError, match="has not learnt to remove noise"):
+        roomprint.enhance(heard, sample_rate=16_000, model="models/enhancer", denoise=True)
+
+
 def test_a_mask_answers_as_it_did(answers, samples):
     mask = roomprint.load_model("models/mask").mask(rate_map(samples))
     np.testing.assert_allclose(mask[::31, ::5], answers["mask"], atol=1e-3)
@@ -56,9 +66,10 @@ def test_a_mask_answers_as_it_did(answers, samples):
 
 def test_a_recogniser_answers_as_it_did(answers, samples):
     model = roomprint.load_model("models/recognizer")
-    row = roomprint.recognize("digits.opus", model=model, mask="modulation")
+    row = roomprint.recognize("digits.opus", model=model, mask="modulation", min_confidence=0)
     assert len(row.words) > 5
-    assert row.to_dict()["words"] == answers["recognizer"]["words"]
+    for new, old in zip(row.to_dict()["words"], answers["recognizer"]["words"], strict=True):
+        assert old.items() < new.items()
     np.testing.assert_allclose(
         model.neural_scores(mel_power(samples))[::31, ::31], answers["neural_stream"], atol=1e-3
     )

@@ -1,20 +1,26 @@
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
+import torch
 from scipy import signal
 
 import roomprint
 from roomprint.audio import write_audio
+from roomprint.corpora.inputs import read_inputs
 from roomprint.models.folder import read_folder, shipped
+from roomprint.recognition.grammar import Vocabulary
+from roomprint.recognition.hmms import Hmms
 from roomprint.recognition.ratemap import rate_map
 from roomprint.simulation.conditions import ROOM_ALONE
 from roomprint.simulation.mixer import Mixer
 from roomprint.simulation.rooms import made_room
 from roomprint.training.mask.run import load_mask
 from roomprint.training.recognizer.acoustic import load_acoustic
-from roomprint.training.recognizer.corpus import split_transcripts
+from roomprint.training.recognizer.corpus import read_clips, split_transcripts
 from roomprint.training.recognizer.gaussians import draw, fit_mixtures
+from roomprint.training.recognizer.sequence import WordLoop
 
 # A language of three words: each is a buzz whose two formants glide through these frequencies.
 FORMANTS_HZ = {
@@ -79,7 +85,6 @@ def test_a_new_vocabulary_is_learnt_from_transcripts_alone(own_model, digits, ma
 
 
 def test_the_new_vocabulary_is_heard_in_a_room(own_model):
-    assert not roomprint.load_model(own_model).network_rejects
     rng, words = np.random.default_rng(2), ["über", "stop", "да", "über"]
     samples = in_a_room(rng, say(rng, words)[0], 1.0)
     assert roomprint.recognize(samples, sample_rate=16_000, model=own_model).text.split() == words
@@ -145,6 +150,7 @@ def test_training_from_scratch_without_a_network_and_with_a_chosen_vocabulary(cl
         ("path,text\n0.wav,go", ("--words", "go,halt"), "'halt' occurs in no transcript"),
         ("path,text\n0.wav," + "go " * 200, (), "long enough"),
         ("path,text,duration_s\n0.wav,go,0.2", (), "no speech can be heard"),
+        ("path,text,units\n0.wav,go,a b", (), "units must be whole numbers"),
         ("path,text\nmissing.wav,go", (), "missing.wav"),
     ],
 )
@@ -155,6 +161,40 @@ def test_bad_manifests_name_their_fault(cli, manifest, tmp_path, rows, options, 
     )
     assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
     assert cause in result.stderr
+
+
+def test_the_word_loops_posteriors_are_those_of_all_its_paths():
+    rng, vocabulary = np.random.default_rng(0), Vocabulary(("a", "b"), (2, 1))
+    loop = WordLoop.of(Hmms(vocabulary, rng.uniform(0.3, 0.9, 5), None, None))
+    steps, likelihoods = loop.transitions.toarray(), rng.random((4, 5, 1))
+    assert (steps[0] > 0).tolist() == [True, True, False, False, False]
+    assert (steps[1] > 0).tolist() == [True, True, True, True, True]
+    expected = np.zeros((4, 5))
+    for path in product(range(5), repeat=4):
+        expected[range(4), path] += steps[path[:-1], path[1:]].prod() * likelihoods[range(4), path].prod()
+    posteriors, [log_total] = loop.occupancies(likelihoods)
+    assert log_total == pytest.approx(np.log(expected[0].sum()))
+    assert posteriors[..., 0] == pytest.approx(expected / expected[0].sum())
+
+
+def test_the_sequence_loss_has_its_own_gradient_and_vanishes_for_sure_right_words():
+    loop = WordLoop.of(Hmms(Vocabulary(("a", "b"), (2, 2)), np.full(6, 0.6), None, None))
+    columns = torch.tensor([[4, 0, 1, 4]]).repeat_interleave(7, dim=1)
+    scores = torch.randn(1, 28, 6, dtype=torch.double, generator=torch.Generator().manual_seed(0))
+    assert torch.autograd.gradcheck(lambda values: loop.loss(values, columns), scores.requires_grad_())
+    assert loop.loss(scores, columns) > 0.1
+    assert loop.loss(100.0 * torch.eye(6)[columns], columns) < 1e-3
+
+
+def test_units_follow_their_frames_through_the_cut(tmp_path):
+    samples, [start_s] = say(np.random.default_rng(0), ["stop"])
+    write_audio(tmp_path / "a.wav", np.pad(samples, (16_000, 0)), rate_hz=16_000)
+    units = " ".join(map(str, range(len(samples) // 320 + 50)))
+    (tmp_path / "a.csv").write_text(f"path,text,units\na.wav,,{units}\n")
+    [clip] = read_clips(list(read_inputs(tmp_path / "a.csv")), tmp_path / "clips")
+    onset = np.argmax(np.abs(clip.samples) > 0.05) // 160
+    assert len(clip.units) == len(clip.samples) // 160
+    assert clip.units[onset] == pytest.approx(50 * (1 + start_s), abs=1.5)
 
 
 def test_mixtures_recover_what_they_were_drawn_from():

@@ -36,6 +36,7 @@ def evaluate(
     *,
     model: Models = None,
     mask: str | None = None,
+    min_confidence: float | None = None,
     channel: int | None = None,
     track: int | None = None,
     jobs: int | None = 1,
@@ -48,7 +49,7 @@ def evaluate(
         truth: A manifest or shard. Its truth columns are named as in `analyze`'s CSV, such as `t60_s_500`,
             and `text` is the truth for `recognize`.
         model: Model folders, or what `load_model` returns, in place of the shipped ones.
-        mask: The mask that `recognize` uses.
+        mask, min_confidence: As for `recognize`.
         channel, track: Count from 0. By default, those with the speech.
         jobs: How many worker processes to start; None for all cores. With 1, none is started.
         scheduler: The address of a Dask cluster to run on.
@@ -64,8 +65,10 @@ def evaluate(
     spoken = [item for item in items if item.text("text")]
     if not references and not spoken:
         raise RoomprintError(f"{truth}: no truth columns, such as t60_s_500, c50_db_500, t60_mid_s or text")
-    if mask and not spoken:
-        raise UsageError(f"{truth}: --mask needs a `text` column")
+    recognition = {"mask": mask, "min_confidence": min_confidence}
+    recognition = {name: value for name, value in recognition.items() if value is not None}
+    if recognition and not spoken:
+        raise UsageError(f"{truth}: --mask and --min-confidence need a `text` column")
     results: list[Row] = []
 
     def run(call: Call, blank: Row, chosen: list[Item]) -> list[Any]:
@@ -84,7 +87,7 @@ def evaluate(
     if spoken:
         from roomprint.api.recognize import Transcript, recognize
 
-        call = Call(recognize, {"model": model} | ({"mask": mask} if mask else {}), channel)
+        call = Call(recognize, {"model": model} | recognition, channel)
         scores.append(word_score(spoken, [row.text for row in run(call, Transcript(), spoken)]))
     errors = [row.message or "" for row in results if row.status == "error"]
     return Evaluation(scores, dict(Counter(row.status for row in results)), errors)

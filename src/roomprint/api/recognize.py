@@ -1,5 +1,6 @@
 """Connected words from speech in a room."""
 
+from dataclasses import replace
 from typing import get_args
 
 from roomprint.api.models import Models, model_of
@@ -28,6 +29,7 @@ def recognize(
     duration_s: float | None = None,
     model: Models = None,
     mask: Mask = "auto",
+    min_confidence: float | None = None,
 ) -> Transcript:
     """The words of the recogniser's vocabulary in a recording of any length; the shipped one knows digits.
 
@@ -44,15 +46,19 @@ def recognize(
         mask: Which cells to trust: `"none"` all of them, `"modulation"` those that the modulation filter
             picks, `"learned"` those that a network picks. `"auto"` estimates the room, chooses to suit it,
             and adds the neural stream.
+        min_confidence: Words that are less sure are left out. 0 keeps all, and 1 none. The default is 0.5,
+            or 0.1 where the neural stream takes no part.
 
     Returns:
-        The text, and each word's times. Speech outside the vocabulary gives an empty text.
+        The text, and each word's times and confidence. Speech outside the vocabulary gives an empty text.
 
     Raises:
         RoomprintError: The audio or a model cannot be read.
     """
     if mask not in MASKS:
         raise UsageError(f"mask must be one of {', '.join(MASKS)}, not {mask!r}")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise UsageError(f"min_confidence must be from 0 to 1, not {min_confidence!r}")
     room_model = model_of("room", model)
     models = model_of("recognizer", model), model_of("mask", model), room_model
     with open_audio(
@@ -76,15 +82,19 @@ def recognize(
     def in_file(time_s: float) -> float:
         return round(offset_s + min(max(time_s, 0), stream.duration_s), 3)
 
-    words = [Word(word.word, in_file(word.start_s), in_file(word.end_s)) for word in best.words]
-    cause = None if words else NO_WORDS if best.heard_speech else NO_SPEECH
+    words = [
+        replace(word, start_s=in_file(word.start_s), end_s=in_file(word.end_s))
+        for word in best.sure_words(min_confidence)
+    ]
+    has_speech = bool(words) or best.heard_speech
+    cause = None if words else NO_WORDS if has_speech else NO_SPEECH
     return Transcript(
         path=stream.path,
         channel=channel,
         track=stream.track if stream.tracks > 1 else None,
         offset_s=round(offset_s, 6),
         duration_s=round(stream.duration_s, 6),
-        status="ok" if best.heard_speech else "no_speech",
+        status="ok" if has_speech else "no_speech",
         message="; ".join(filter(None, [cause, stream.message])) or None,
         flags=stream.flags,
         text=" ".join(word.word for word in words),

@@ -49,6 +49,7 @@ COLUMNS = (
     type=click.Choice(["none", "modulation", "learned", "auto"]),
     help="The mask that `recognize` uses for a text column.",
 )
+@options.min_confidence_option
 @options.channel_option
 @options.track_option
 @options.model_option
@@ -58,6 +59,7 @@ COLUMNS = (
 def evaluate(
     truth: str,
     mask: str | None,
+    min_confidence: float | None,
     channel: int | Literal["all"] | None,
     track: int | None,
     models: tuple[str, ...],
@@ -81,6 +83,7 @@ def evaluate(
             truth,
             model=loaded,
             mask=mask,
+            min_confidence=min_confidence,
             channel=channel,
             track=track,
             jobs=jobs,

@@ -69,6 +69,12 @@ model_option = click.option(
     help="Use this model in place of the shipped one of its kind.",
 )
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an output that exists.")
+min_confidence_option = click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    help="Leave out less sure words. Higher gives fewer false words, and more misses.  "
+    "[default: 0.5; without the neural stream, 0.1]",
+)
 jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes.  [default: all cores]"
 )

@@ -54,7 +54,8 @@ def train_recognizer(
     of sound that must give no words.
     """
     from roomprint.training.material import Sources
-    from roomprint.training.recognizer.run import Recipe, train_recognizer
+    from roomprint.training.recognizer.recipe import Recipe
+    from roomprint.training.recognizer.run import train_recognizer
 
     settings, how = training.parted(given)
     recipe = Recipe.chosen(**settings)

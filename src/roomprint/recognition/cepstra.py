@@ -9,7 +9,7 @@ from roomprint.arrays import BoolArray, FloatArray
 from roomprint.estimation.filterbank import mel_points_hz, spectra, triangles
 from roomprint.recognition import HOP
 from roomprint.recognition.deltas import deltas
-from roomprint.recognition.normalisation import normalise
+from roomprint.recognition.normalisation import normalise_utterance
 from roomprint.recognition.ratemap import CHANNELS, centres_hz
 
 WINDOW = 400
@@ -68,7 +68,7 @@ def cepstra(power: FloatArray) -> FloatArray:
     Returns:
         `(frames, 45)`: the cosine transform of the bands' sixth roots, its `deltas`, and theirs.
     """
-    levels = (normalise(power ** (1 / 6)) ** 6 + FLOOR**6) ** (1 / 6)
+    levels = (normalise_utterance(power ** (1 / 6)) ** 6 + FLOOR**6) ** (1 / 6)
     angles = np.pi * np.outer(np.arange(BANDS) + 0.5, np.arange(COEFFICIENTS)) / BANDS
     statics = levels @ np.cos(angles).astype(np.float32)
     slopes = deltas(statics)

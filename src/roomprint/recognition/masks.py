@@ -7,6 +7,7 @@ from roomprint.arrays import BoolArray, FloatArray, amplitude
 from roomprint.recognition.modulation import modulation_filter
 
 TINY = 1e-9
+SILENT_SHARE = 0.15  # of the median frame, or -49 dB: lower lies padding, which tells nothing of the noise
 
 
 def blurredness(rates: FloatArray) -> float:
@@ -58,7 +59,9 @@ def a_priori_mask(clean: FloatArray, heard: FloatArray, *, threshold_db: float =
 def local_snr_db(rates: FloatArray, *, quiet_share: float = 0.2) -> FloatArray:
     """Each cell's SNR by spectral subtraction. The noise is the mean of the quietest frames."""
     power = rates.astype(np.float64) ** 6
-    quietest = np.argsort(rates.sum(axis=1))[: max(1, int(quiet_share * len(rates)))]
+    levels = rates.sum(axis=1)
+    sounding = np.flatnonzero(levels >= SILENT_SHARE * np.median(levels))
+    quietest = sounding[np.argsort(levels[sounding])[: max(1, int(quiet_share * len(sounding)))]]
     noise = power[quietest].mean(axis=0) + TINY**3
     return 10 * np.log10(np.maximum(power / noise - 1, TINY))
 

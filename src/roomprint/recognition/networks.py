@@ -22,6 +22,13 @@ def network_input(levels: FloatArray) -> FloatArray:
     return (np.log(planes**6 + FLOOR**6) / 3 + 1.7).astype(np.float32)
 
 
+def slid(levels: FloatArray, shifts: FloatArray | float) -> FloatArray:
+    """As if from another vocal tract: each band takes the level that lies so many bands above it."""
+    bands = np.arange(levels.shape[1])
+    places = np.clip(bands + shifts, 0, bands[-1])
+    return levels @ np.maximum(0, 1 - np.abs(bands[:, None] - places)).astype(np.float32)
+
+
 def run_network(session: Any, levels: FloatArray) -> FloatArray:
     """A network's outputs for each frame of `levels`."""
     return session.run(None, {"features": network_input(levels)[None]})[0][0, : len(levels)]

@@ -1,10 +1,14 @@
 """Spectral normalisation from reliable cells, which undoes the colour of a room's early reflections."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from roomprint.arrays import BoolArray, FloatArray
 
 DIVISOR = 5  # the slides' D
+# Chosen on lone digits that the models had not heard.
+LONE_FRAMES, STRING_FRAMES = 120, 240
+FORMANT_CHANNELS, KEPT_FORMANTS = 5, 0.6
 
 
 def normalisation_factors(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
@@ -36,3 +40,15 @@ def normalise(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> 
         `(frames, channels)`, in which each channel's strong frames lie near 1.
     """
     return rates / normalisation_factors(rates, mask)
+
+
+def normalise_utterance(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
+    """`normalise`, but a brief utterance's factors are smoothed across the channels.
+
+    A lone word's long-term spectrum is its own formants, which dividing by it would take away.
+    """
+    factors = normalisation_factors(rates, mask)
+    share = np.float32(np.interp(len(rates), (LONE_FRAMES, STRING_FRAMES), (KEPT_FORMANTS, 0)))
+    return rates / (
+        factors ** (1 - share) * gaussian_filter1d(factors, FORMANT_CHANNELS, mode="nearest") ** share
+    )

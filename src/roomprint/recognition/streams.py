@@ -8,7 +8,7 @@ from roomprint.arrays import BoolArray, FloatArray
 from roomprint.recognition.deltas import delta_mask, deltas
 from roomprint.recognition.marginalisation import MarginalTable
 from roomprint.recognition.mixtures import Mixtures
-from roomprint.recognition.normalisation import normalise
+from roomprint.recognition.normalisation import normalise_utterance
 from roomprint.recognition.ratemap import CHANNELS
 
 FLOOR = 0.2  # -42 dB below a channel's strong frames: a noise floor and digital silence look alike
@@ -17,7 +17,7 @@ SOFT_LEVELS = 5
 
 def spectral_features(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
     """The normalised rate map beside its deltas, `(frames, 64)`."""
-    normalised = np.maximum(normalise(rates, mask), FLOOR)
+    normalised = np.maximum(normalise_utterance(rates, mask), FLOOR)
     return np.hstack([normalised, deltas(normalised)])
 
 

@@ -10,20 +10,27 @@ from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.recognition import FRAME_RATE_HZ
+from roomprint.recognition.confidence import MIN_CONFIDENCE, confidences, default_min_confidence
 from roomprint.recognition.models import MaskModel, Recognizer
-from roomprint.recognition.rules import FIXED, Mask, Rule, for_non_speech, rule_for
-from roomprint.recognition.scoring import Features, decode, estimate_mask, state_scores
+from roomprint.recognition.rules import FIXED, Mask, Rule, for_noise, rule_for
+from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, state_scores
 from roomprint.recognition.utterances import Splitter, Utterance
 from roomprint.rows import RATE_HZ, Row
 
 
 @dataclass(frozen=True)
 class Word:
-    """A word of the vocabulary, and when it starts and ends, in seconds from the start of the file."""
+    """A word of the vocabulary that was heard.
+
+    Attributes:
+        start_s, end_s: From the start of the file.
+        confidence: The chance that this word was said there, from 0 to 1.
+    """
 
     word: str
     start_s: float
     end_s: float
+    confidence: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +41,7 @@ class Transcript(Row):
 
     Attributes:
         text: The words, parted by spaces. It is empty where none was heard, and None after an error.
-        words: The same words with their times.
+        words: The same words with their times and confidences.
     """
 
     text: str | None = None
@@ -61,6 +68,7 @@ class Transcriber:
         self.margin = 0.0  # the log likelihood of the words, less that of other sound
         self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
         self._room: Analysis | None = None
+        self._with_network = False
 
     def push(self, block: FloatArray) -> None:
         self._decode(self._splitter.push(self._resampler.push(block)))
@@ -69,29 +77,37 @@ class Transcriber:
         self._decode(self._splitter.push(self._resampler.finish()))
         self._decode(self._splitter.finish())
 
+    def sure_words(self, min_confidence: float | None = None) -> list[Word]:
+        """The words so far that are at least so sure."""
+        if min_confidence is None:
+            min_confidence = default_min_confidence(with_network=self._with_network)
+        return [word for word in self.words if word.confidence >= min_confidence]
+
+    def decoded(self, samples: FloatArray) -> tuple[Decoded, Rule, Analysis]:
+        """The words of the next utterance, the rule that found them, and its room."""
+        room = estimate_room(self.room_model, samples)
+        rule, features = self.rule(room), Features(samples)
+        scores = state_scores(self.recognizer, features, estimate_mask(features, rule, self.mask_model), rule)
+        return decode(self.recognizer.hmms, scores, rule, is_speech=room.status != "no_speech"), rule, room
+
     def _decode(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
-            room = estimate_room(self.room_model, utterance.samples)
-            rule, features = self._rule(room), Features(utterance.samples)
-            scores = state_scores(
-                self.recognizer, features, estimate_mask(features, rule, self.mask_model), rule
-            )
-            found, margin = decode(self.recognizer.hmms, scores, rule)
-            for word, span in found:
-                start_s, end_s = (
-                    utterance.start_s + frame / FRAME_RATE_HZ for frame in (span.start, span.stop)
-                )
-                self.words.append(Word(word, start_s, end_s))
-            self.heard_speech |= bool(found) or room.status != "no_speech"
-            self.margin += margin
+            found, rule, room = self.decoded(utterance.samples)
+            self._with_network = bool(rule.neural_weight)
+            chances = confidences(found.cues, with_network=self._with_network)
+            for word, span, chance in zip(found.words, found.spans, chances, strict=True):
+                start_s, end_s = (utterance.start_s + at / FRAME_RATE_HZ for at in (span.start, span.stop))
+                self.words.append(Word(word, start_s, end_s, round(float(chance), 3)))
+            self.heard_speech |= room.status != "no_speech" or any(chances >= MIN_CONFIDENCE)
+            self.margin += found.margin
 
-    def _rule(self, room: Analysis) -> Rule:
+    def rule(self, room: Analysis) -> Rule:
         """An utterance that is too short to judge the room by takes the latest estimate."""
         if room.status == "ok":
             self._room = room
-        rule = FIXED.get(self.mask) or rule_for(
-            self._room,
-            has_network=self.recognizer.has_network,
-            network_rejects=self.recognizer.network_rejects,
+        if self.mask in FIXED:
+            return for_noise(FIXED[self.mask], self._room)
+        recognizer = self.recognizer
+        return rule_for(
+            self._room, has_network=recognizer.has_network, network_rejects=recognizer.network_rejects
         )
-        return for_non_speech(rule) if room.status == "no_speech" else rule

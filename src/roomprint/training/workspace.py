@@ -26,7 +26,7 @@ from roomprint.training.progress import Log, LogFile, Progress, quietly, unlogge
 FORMAT_VERSION = 2
 PLAN = "plan.json"
 LOG = "training.csv"
-DECIDING_COLUMNS = "split", "room", "speaker", "source", "roomy", "text"
+DECIDING_COLUMNS = "split", "room", "speaker", "source", "roomy", "text", "units"
 
 
 @dataclass(frozen=True)

@@ -1,44 +1,31 @@
 """The neural acoustic stream: it learns the HMM state of each frame from speech in rooms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from roomprint.arrays import FloatArray
+from roomprint.arrays import FloatArray, IntArray
 from roomprint.models.folder import ModelFolder
 from roomprint.recognition.cepstra import BANDS, mel_power
 from roomprint.recognition.grammar import Vocabulary
 from roomprint.recognition.models import ACOUSTIC_FILE, Recognizer
-from roomprint.recognition.networks import network_input
-from roomprint.simulation.conditions import NO_CHAIN, Conditions, Noise, SilentEnds
-from roomprint.simulation.shaping import pick
+from roomprint.recognition.networks import network_input, slid
 from roomprint.training.export import load_weights
 from roomprint.training.frame_network import FrameLayers, FrameModule
-from roomprint.training.recognizer.corpus import at_tempo
+from roomprint.training.recognizer.corpus import NO_UNIT, at_tempo
 from roomprint.training.recognizer.reestimation import shared_columns
-from roomprint.training.recognizer.strings import Strings
-from roomprint.training.scenes import BACKGROUND_NOISE, SceneMaterial
+from roomprint.training.recognizer.scenes import LENGTHS, LONE_FRAMES, StringScenes
 
 # These are also the layers of a model whose folder names none.
 LAYERS = FrameLayers(planes=32, width=192, dilations=(1, 2, 4, 1, 3, 9, 2, 1))
-CONDITIONS = Conditions(
-    noise=Noise(share=0.55, snr_db=(8, 45), loud_share=0, kinds=BACKGROUND_NOISE),
-    chain=replace(
-        NO_CHAIN,
-        compressed_share=0.04,
-        clipped_share=0.03,
-        telephone_share=0.08,
-        silent_ends=SilentEnds(share=0.4),
-    ),
-)
 USUAL_FRAMES = 240  # of the strings that a batch's size counts
-LENGTHS = (120, 240, 240, 320, 320, 480)  # frames: normalisation makes a lone word look unlike one of many
 TEMPOS = (0.87, 1.15)
+UNIT_WEIGHT = 1.0
 
 
 def untrained_module(layers: FrameLayers, vocabulary: Vocabulary) -> FrameModule:
@@ -55,52 +42,64 @@ def load_acoustic(folder: ModelFolder) -> FrameModule:
 
 def continued_module(folder: ModelFolder, vocabulary: Vocabulary) -> FrameModule:
     """That recogniser's network for `vocabulary`, with fresh outputs for the words that are new."""
-    known = load_acoustic(folder)
-    module = untrained_module(known.layers, vocabulary)
-    before, after = shared_columns(Recognizer(folder).vocabulary, vocabulary)
-    with torch.no_grad():
-        for source, target in zip(known.head.parameters(), module.head.parameters(), strict=True):
-            target.unflatten(0, (2, -1))[:, after] = source.unflatten(0, (2, -1))[:, before]
-    known.head, known.outputs = module.head, module.outputs
-    return known
+    shared = shared_columns(Recognizer(folder).vocabulary, vocabulary)
+    return with_outputs(load_acoustic(folder), vocabulary.other + 1, *shared)
+
+
+@torch.no_grad()
+def with_outputs(module: FrameModule, count: int, before: IntArray, after: IntArray) -> FrameModule:
+    """Give `module` so many outputs. Those at `before` move to `after`, and the others are fresh."""
+    head = nn.Linear(module.head.in_features, 2 * count, device=module.head.weight.device)
+    for source, target in zip(module.head.parameters(), head.parameters(), strict=True):
+        target.unflatten(0, (2, -1))[:, after] = source.unflatten(0, (2, -1))[:, before]
+    module.head, module.outputs = head, count
+    return module
 
 
 @dataclass(frozen=True)
 class Batches:
-    strings: Strings
-    material: SceneMaterial
+    scenes: StringScenes
     size: int
     seed: Sequence[int]
 
     def __call__(self, step: int) -> dict[str, np.ndarray]:
         rng = np.random.default_rng([*self.seed, step])
         frames = LENGTHS[step % len(LENGTHS)]
-        features, columns = [], []
+        features, labels = [], []
         for _ in range(max(1, self.size * USUAL_FRAMES // frames)):
             tempo = rng.uniform(*TEMPOS)
-            string = self.strings.draw(rng, 2 * int(frames * tempo / 2) + 4)
-            scene = self.material.mixer.scene(rng, string.samples, pick(rng, self.material.responses))
+            scene, own = self.scenes.draw(rng, 2 * int(frames * tempo / 2) + 4, lone=frames == LONE_FRAMES)
             levels = at_tempo(mel_power(scene.heard) ** (1 / 6), tempo)[:frames]
             features.append(_with_gaps(rng, network_input(_warped(rng, levels))))
-            columns.append(string.columns[np.rint(np.arange(frames) * tempo).astype(int)])
-        return {"features": np.stack(features), "columns": np.stack(columns)}
+            labels.append(own[np.rint(np.arange(frames) * tempo).astype(int)])
+        columns, units = np.moveaxis(np.stack(labels), 2, 0)
+        return {"features": np.stack(features), "columns": columns, "units": units}
 
 
-def state_loss(module: FrameModule, batch: dict[str, Tensor]) -> Tensor:
-    logits = module.fast(batch["features"])
-    return functional.cross_entropy(logits.flatten(0, 1), batch["columns"].flatten(), label_smoothing=0.03)
+def frame_loss(logits: Tensor, batch: dict[str, Tensor], columns: int) -> Tensor:
+    """The cross-entropy of the HMM states, which the first `columns` outputs stand for, and of the units.
+
+    Units make the network learn all the sounds of speech. It then tells other words from its own, and
+    needs few examples of a new one.
+    """
+    states, units = logits.flatten(0, 1).tensor_split([columns], dim=1)
+    loss = functional.cross_entropy(states, batch["columns"].flatten(), label_smoothing=0.03)
+    if units.numel():
+        summed = functional.cross_entropy(
+            units, batch["units"].flatten(), ignore_index=NO_UNIT, reduction="sum"
+        )
+        loss = loss + UNIT_WEIGHT * summed / len(units)
+    return loss
 
 
-def state_error(module: FrameModule, batch: dict[str, Tensor]) -> Tensor:
+def state_error(logits: Tensor, batch: dict[str, Tensor], columns: int) -> Tensor:
     """The share of frames whose likeliest state is not the aligned one."""
-    return (module.fast(batch["features"]).argmax(2) != batch["columns"]).float().mean()
+    return (logits[..., :columns].argmax(2) != batch["columns"]).float().mean()
 
 
 def _warped(rng: Generator, levels: FloatArray) -> FloatArray:
     """Another vocal tract: the bands slide by up to about one, differently along the spectrum."""
-    bands = np.arange(BANDS)
-    places = np.clip(bands + np.interp(bands, np.linspace(0, BANDS, 4), rng.normal(0, 0.5, 4)), 0, BANDS - 1)
-    return levels @ np.maximum(0, 1 - np.abs(bands[:, None] - places)).astype(np.float32)
+    return slid(levels, np.interp(np.arange(BANDS), np.linspace(0, BANDS, 4), rng.normal(0, 0.5, 4)))
 
 
 def _with_gaps(rng: Generator, features: FloatArray) -> FloatArray:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from roomprint.arrays import FloatArray
+from roomprint.arrays import FloatArray, IntArray
 from roomprint.audio import resample
 from roomprint.corpora.item import Item
 from roomprint.errors import RoomprintError
@@ -30,7 +30,9 @@ from roomprint.training.store import write_shard
 LONGEST_S = 60
 FEWEST_SAYINGS_LEFT = 20  # of each word, for any recordings to be held out unasked
 PITCHES, TEMPOS = (0.87, 1.13), (0.88, 1.2)
-MOST_JOINED = 5
+MOST_JOINED, LONE_SHARE = 5, 0.3
+NO_UNIT = -1
+FRAMES_PER_UNIT, MOST_UNITS = 2, 1000
 SPECTRAL_FEATURES, CEPSTRAL_FEATURES = 2 * CHANNELS, 3 * COEFFICIENTS
 
 # The HMMs learn from dry speech alone: often in faint noise, and sometimes by telephone.
@@ -47,11 +49,15 @@ DRY = Conditions(
 
 @dataclass(frozen=True)
 class Clip:
-    """An utterance as recognition would cut it. Without words it is an example of other sound."""
+    """An utterance as recognition would cut it. Without words it is an example of other sound.
+
+    `units` labels the speech sound of each frame, or is `NO_UNIT`.
+    """
 
     samples: FloatArray
     words: tuple[str, ...]
     speaker: str
+    units: IntArray
 
 
 @dataclass(frozen=True)
@@ -87,16 +93,23 @@ def split_transcripts(manifests: Sequence[Path], vocabulary: Sequence[str]) -> t
 
 
 def read_clips(items: Sequence[Item], shard: Path) -> list[Clip]:
-    """Rows with a `text` column, and perhaps `speaker`. Their audio is decoded into `shard`."""
-    store = write_shard(shard, ([_utterance(item)] for item in items))
+    """Rows with a `text` column, and perhaps `speaker` and `units`. Their audio is decoded into `shard`."""
+    units = []
+
+    def utterance(item: Item) -> list[FloatArray]:
+        samples = load_mono(item)
+        first, stop = _sounding_frames(item, samples)
+        units.append(_units(item, len(samples) // HOP)[first : stop + 2 * MARGIN])
+        return [cut(samples, first, stop)]
+
+    store = write_shard(shard, map(utterance, items))
     return [
-        Clip(samples, words_of(item), item.text("speaker") or "")
-        for samples, item in zip(store, items, strict=True)
+        Clip(samples, words_of(item), item.text("speaker") or "", own)
+        for samples, item, own in zip(store, items, units, strict=True)
     ]
 
 
-def _utterance(item: Item) -> FloatArray:
-    samples = load_mono(item)
+def _sounding_frames(item: Item, samples: FloatArray) -> tuple[int, int]:
     if not HOP <= len(samples) <= LONGEST_S * RATE_HZ:
         raise RoomprintError(
             f"{item.origin}: a row must last 0.01 to {LONGEST_S} s; set offset_s and duration_s"
@@ -104,7 +117,18 @@ def _utterance(item: Item) -> FloatArray:
     found = stretches(levels_db(samples))
     if words_of(item) and not found:
         raise RoomprintError(f"{item.origin}: {item.name} has a transcript, but no speech can be heard in it")
-    return cut(samples, found[0][0], found[-1][1]) if found else cut(samples, 0, len(samples) // HOP)
+    return (found[0][0], found[-1][1]) if found else (0, len(samples) // HOP)
+
+
+def _units(item: Item, frames: int) -> IntArray:
+    """Of each frame, and of a margin at both ends."""
+    labels = (item.text("units") or "").split()
+    if not all(label.isdecimal() and int(label) < MOST_UNITS for label in labels):
+        raise RoomprintError(
+            f"{item.origin}: units must be whole numbers under {MOST_UNITS}, parted by spaces"
+        )
+    given = np.array(labels, int).repeat(FRAMES_PER_UNIT)[:frames]
+    return np.pad(given, (MARGIN, MARGIN + frames - len(given)), constant_values=NO_UNIT)
 
 
 def by_speaker(clips: Sequence[Clip]) -> list[list[Clip]]:
@@ -124,7 +148,8 @@ def varied(rng: Generator, clips: Sequence[Clip]) -> Iterator[Example]:
         waiting = [own[index] for index in rng.permutation(len(own))]
         while waiting:
             group = [waiting.pop()]
-            wanted = rng.integers(1, MOST_JOINED + 1) if len(group[0].words) == 1 else 0
+            is_joined = len(group[0].words) == 1 and rng.random() >= LONE_SHARE
+            wanted = rng.integers(1, MOST_JOINED + 1) if is_joined else 0
             while waiting and waiting[-1].words and len(group) < wanted:
                 group.append(waiting.pop())
             pitch, tempo = rng.uniform(*PITCHES), rng.uniform(*TEMPOS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -161,14 +162,19 @@ class _Frames:
             spectral, cepstral = (np.concatenate([stream, stream[extra]]) for stream in (spectral, cepstral))
             columns = np.append(columns, np.full(len(extra), vocabulary.other))
 
-        states = columns.copy()
-        for column, first, count in (
-            (vocabulary.silence, vocabulary.silence, SILENCE_CLASSES),
-            (vocabulary.other, vocabulary.silence + SILENCE_CLASSES, OTHER_CLASSES),
-        ):
-            members = np.flatnonzero(columns == column)
-            states[members] = first + clusters(rng, spectral[members], count)
-        return cls(spectral, cepstral, states, stays)
+        return cls(spectral, cepstral, with_classes(rng, vocabulary, columns, spectral), stays)
+
+
+def with_classes(rng: Generator, vocabulary: Vocabulary, columns: IntArray, features: FloatArray) -> IntArray:
+    """The mixture of each frame: those of silence and of other sound are divided among their classes."""
+    states = columns.copy()
+    for column, first, count in (
+        (vocabulary.silence, vocabulary.silence, SILENCE_CLASSES),
+        (vocabulary.other, vocabulary.silence + SILENCE_CLASSES, OTHER_CLASSES),
+    ):
+        members = np.flatnonzero(columns == column)
+        states[members] = first + clusters(rng, features[members], count)
+    return states
 
 
 def _enough_frames(rng: Generator, vocabulary: Vocabulary, columns: IntArray) -> BoolArray:
@@ -236,12 +242,15 @@ def shared_columns(old: Vocabulary, new: Vocabulary) -> tuple[IntArray, IntArray
 
 def broadened(hmms: Hmms, like: Hmms, share: float) -> Hmms:
     """The HMMs with no word's Gaussian narrower than `share` of what is typical of the words of `like`."""
-    streams = {}
+    streams: dict[str, Any] = {}
     for name in STREAMS:
-        own, words = getattr(hmms, name), getattr(like, name).select(states=slice(like.vocabulary.silence))
+        words = getattr(like, name).select(states=slice(like.vocabulary.silence))
         variances = np.sum(np.exp(words.log_weights)[..., None] * words.deviations**2, axis=0).mean(axis=0)
-        is_word = np.arange(own.deviations.shape[1])[:, None] < hmms.vocabulary.silence
-        streams[name] = replace(
-            own, deviations=np.maximum(own.deviations, is_word * share * np.sqrt(variances), dtype="f4")
-        )
+        streams[name] = no_narrower(getattr(hmms, name), hmms.vocabulary, share * np.sqrt(variances))
     return replace(hmms, **streams)
+
+
+def no_narrower(mixtures: Mixtures, vocabulary: Vocabulary, deviations: FloatArray | float) -> Mixtures:
+    """The mixtures with at least these deviations in the words' states."""
+    is_word = np.arange(mixtures.deviations.shape[1])[:, None] < vocabulary.silence
+    return replace(mixtures, deviations=np.maximum(mixtures.deviations, is_word * deviations, dtype="f4"))

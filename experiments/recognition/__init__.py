@@ -1,0 +1,1 @@
+"""The figures of docs/recognition.md: `python -m experiments.recognition CLIPS CORPUS`."""

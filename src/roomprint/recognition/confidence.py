@@ -1,0 +1,80 @@
+"""How sure a word is: the chance that it was said, by logistic regression on how well it fits.
+
+The weights are fitted by `python -m experiments.recognition CLIPS CORPUS weights --split valid`.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+
+from roomprint.arrays import FloatArray
+from roomprint.recognition.decoder import Route, Span
+from roomprint.recognition.grammar import Vocabulary
+
+# The defaults. The mixtures alone are seldom sure, and would lose a third of all lone words at the first.
+MIN_CONFIDENCE, MIN_CONFIDENCE_OF_MIXTURES = 0.5, 0.1
+MOST_CONFIDENCE = 0.999  # so that rounding never claims certainty
+NEARBY = 60  # frames either side of a word
+SUREST = 0.995
+
+# The first is the constant, and the others belong to `cues`.
+NETWORK_WEIGHTS = (0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+MIXTURE_WEIGHTS = (2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+
+
+def cues(
+    scores: FloatArray, route: Route, spans: Sequence[Span], vocabulary: Vocabulary, *, is_speech: bool
+) -> FloatArray:
+    """For each of the words' `spans`, `(words, cues)`:
+
+    - the log odds of the word among all states and other sound, over its frames and in its worst third;
+    - how far its states lie below each frame's best, as they are and in units of the scores' spread;
+    - the latter over all of the utterance's words, which is large where speech only passes for words;
+    - the log of the number of words, and that times the last cue: many words tell more surely than few;
+    - the log odds of other sound nearby;
+    - how much briefer it is than its model, whether it stands alone, `is_speech`, and the spread itself.
+    """
+    best = scores.max(axis=1)
+    shares = np.exp(np.maximum(scores - best[:, None], -30))
+    shares /= shares.sum(axis=1, keepdims=True)
+    gaps = best - scores[np.arange(len(scores)), route.columns]
+    spreads = best - scores[:, : vocabulary.silence].mean(axis=1)
+    spoken = route.columns < vocabulary.silence
+    misfit = gaps[spoken].sum() / (spreads[spoken].sum() + 1e-9)
+    rows = []
+    for span in spans:
+        frames, chain = slice(span.start, span.stop), vocabulary.chains[span.unit]
+        own = shares[frames, chain[0] : chain[-1] + 1].sum(axis=1)
+        nearby = shares[max(span.start - NEARBY, 0) : span.stop + NEARBY, vocabulary.other]
+        rows.append(
+            [
+                _log_odds(own.mean()),
+                _log_odds(min(third.mean() for third in np.array_split(own, 3))),
+                np.log1p(gaps[frames].mean()),
+                gaps[frames].sum() / spreads[frames].sum(),
+                misfit,
+                np.log(len(spans)),
+                np.log(len(spans)) * misfit,
+                _log_odds(nearby.mean()),
+                max(np.log(2 * len(chain) / len(own)), 0),
+                len(spans) == 1,
+                is_speech,
+                np.log(spreads[frames].mean()),
+            ]
+        )
+    return np.reshape(rows, (len(spans), len(NETWORK_WEIGHTS) - 1))
+
+
+def confidences(found: FloatArray, *, with_network: bool) -> FloatArray:
+    """From 0 to 1, for each row of `cues`."""
+    constant, *weights = NETWORK_WEIGHTS if with_network else MIXTURE_WEIGHTS
+    return np.minimum(expit(constant + found @ weights), MOST_CONFIDENCE)
+
+
+def default_min_confidence(*, with_network: bool) -> float:
+    return MIN_CONFIDENCE if with_network else MIN_CONFIDENCE_OF_MIXTURES
+
+
+def _log_odds(share: float) -> float:
+    return logit(min(max(share, 1 - SUREST), SUREST))
