@@ -15,7 +15,8 @@ import numpy as np
 import torch
 from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
-from benchmarks.front_ends import CACHE, FRONT_ENDS
+from benchmarks import front_ends
+from benchmarks.front_ends import CACHE
 from roomprint.arrays import FloatArray
 from roomprint.corpora.inputs import read_inputs
 from roomprint.metrics.words import word_error_rate
@@ -25,6 +26,7 @@ from roomprint.training.loading import load_mono
 
 BATCH = 10
 PEAK = 0.5
+FRONT_ENDS = front_ends.FRONT_ENDS | {"denoise-0.85": front_ends.enhance(denoise=True, strength=0.85)}
 
 
 class Whisper:

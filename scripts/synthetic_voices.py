@@ -3,7 +3,7 @@
     python scripts/synthetic_voices.py OUT --kokoro-voices FOLDER
 
 Needs `flite`, `espeak-ng`, `pocketsphinx` for its word lists, and `huggingface_hub`. FOLDER is `voices/` of
-the npm package `kokoro-js`. OUT/other_words.opus is the package's `training/recognizer/other_words.opus`.
+the npm package `kokoro-js`. OUT/*.opus are the files in the package's `training/recognizer`.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 from pocketsphinx import Decoder
 
+import roomprint
 from roomprint.models.runtime import open_session
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -120,14 +121,28 @@ def espeak(rng, out):
                 yield path, words, f"espeak-{accent}-{variant}"
 
 
-def write_other_words(out):
-    parts = [soundfile.read(path)[0] for path in sorted(out.glob("kokoro-others-*.wav"))]
+def lone_digits(rng, path):
+    """A few of a string's digits, with pauses between them."""
+    samples, rate_hz = soundfile.read(path)
+    words = [word for word in roomprint.recognize(path).words if word.word != "oh"]
+    spans = (rate_hz * np.array([word.start_s, word.end_s]) for word in rng.permutation(words)[:4])
+    return np.concatenate([np.pad(samples[slice(*span.astype(int))], rate_hz // 12) for span in spans])
+
+
+def write_packaged(path, parts):
     samples = soxr.resample(np.concatenate([0.05 * part / part.std() for part in parts]), 24_000, 16_000)
-    with soundfile.SoundFile(
-        out / "other_words.opus", "w", 16_000, 1, "OPUS", format="OGG", compression_level=0.95
-    ) as file:
+    with soundfile.SoundFile(path, "w", 16_000, 1, "OPUS", format="OGG", compression_level=0.95) as file:
         for block in np.array_split(samples, len(parts)):
             file.write(block)
+
+
+def write_words_to_reject(out):
+    rng, words, strings = (
+        np.random.default_rng(0),
+        *(sorted(out.glob(f"kokoro-{kind}-*.wav")) for kind in ("others", "digits")),
+    )
+    write_packaged(out / "other_words.opus", [soundfile.read(path)[0] for path in words])
+    write_packaged(out / "digits.opus", [lone_digits(rng, path) for path in strings])
 
 
 if __name__ == "__main__":
@@ -143,4 +158,4 @@ if __name__ == "__main__":
         for voices in flite(rng, out), espeak(rng, out), kokoro(rng, out, arguments.kokoro_voices):
             for path, words, speaker in voices:
                 writer.writerow([path.name, " ".join(word.rstrip(",.") for word in words), speaker])
-    write_other_words(out)
+    write_words_to_reject(out)

@@ -11,8 +11,11 @@ from experiments.recognition.errors import CONDITIONS, are_right
 from experiments.recognition.material import commands_model
 from experiments.room.bench import Bench, Table, samples_of
 from roomprint.api.models import model_of
+from roomprint.api.recognize import MASKS
 from roomprint.arrays import FloatArray, amplitude
 from roomprint.errors import UsageError
+from roomprint.recognition.confidence import WEIGHTS
+from roomprint.recognition.scoring import scorer_of
 from roomprint.recognition.transcriber import Transcriber
 from roomprint.recognition.utterances import Splitter
 from roomprint.rows import RATE_HZ
@@ -44,8 +47,8 @@ def lone_words(bench: Bench) -> Iterator[tuple[str, FloatArray]]:
             yield item.columns["text"], heard.astype(np.float32)
 
 
-def examples(clips: Clips, mask: str, model: Path | None) -> Iterator[tuple[bool, FloatArray, bool]]:
-    """For each word that is found: whether the network had a say, its cues, and whether it is right."""
+def examples(clips: Clips, mask: str, model: Path | None) -> Iterator[tuple[str, FloatArray, bool]]:
+    """For each word that is found: its scorer, its cues, and whether it is right."""
     for text, samples in clips:
         models = (
             model_of(kind, model if kind == "recognizer" else None) for kind in ("recognizer", "mask", "room")
@@ -54,7 +57,8 @@ def examples(clips: Clips, mask: str, model: Path | None) -> Iterator[tuple[bool
         found = [transcriber.decoded(one.samples) for one in (*splitter.push(samples), *splitter.finish())]
         right = iter(are_right(text, [word for decoded, _, _ in found for word in decoded.words]))
         for decoded, rule, _ in found:
-            yield from ((bool(rule.neural_weight), cues, next(right)) for cues in decoded.cues)
+            scorer = scorer_of(transcriber.recognizer.hmms, rule)
+            yield from ((scorer, cues, next(right)) for cues in decoded.cues)
 
 
 def logistic_weights(cues: FloatArray, right: FloatArray) -> FloatArray:
@@ -80,11 +84,11 @@ def weights(bench: Bench) -> Table:
     own = commands_model(bench, with_others=False)
     found = [
         example
-        for mask in ("auto", "modulation")
+        for mask in MASKS
         for model, clips in ((None, [*lone, *other, *strings]), (own, [*lone, *other]))
         for example in examples(clips, mask, model)
     ]
     yield "Name", "Words", "Weights"
-    for name, with_network in ("NETWORK_WEIGHTS", True), ("MIXTURE_WEIGHTS", False):
-        cues, right = zip(*(example[1:] for example in found if example[0] == with_network), strict=True)
+    for name in WEIGHTS:
+        cues, right = zip(*(example[1:] for example in found if example[0] == name), strict=True)
         yield name, len(right), tuple(logistic_weights(np.array(cues), np.array(right)).round(2).tolist())

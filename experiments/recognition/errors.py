@@ -14,10 +14,10 @@ from experiments.room.bench import Bench, Table
 from roomprint.api.recognize import MASKS, Word
 from roomprint.corpora.inputs import Item
 from roomprint.metrics.words import transcript_words, word_error_rate
-from roomprint.recognition.confidence import default_min_confidence
+from roomprint.recognition.confidence import MIN_CONFIDENCE
 
 CONDITIONS = ("dry", "moderate", "strong", "noisy")
-THRESHOLDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
+THRESHOLDS = (0, 0.2, 0.4, 0.6, 0.8, 0.95)
 CONFIDENCE_EDGES = (0, 0.2, 0.5, 0.8, 0.95, 1.001)
 
 
@@ -29,7 +29,7 @@ def _words(path: str, mask: str, model: Path | None) -> list[Word]:
 def texts(
     items: Sequence[Item], mask: str = "auto", least: float | None = None, model: Path | None = None
 ) -> list[str]:
-    least = default_min_confidence(with_network=mask == "auto") if least is None else least
+    least = MIN_CONFIDENCE["network" if mask == "auto" else "masked"] if least is None else least
     found = (_words(item.path, mask, model) for item in items)
     return [" ".join(word.word for word in words if word.confidence >= least) for words in found]
 

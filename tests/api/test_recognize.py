@@ -15,7 +15,7 @@ from roomprint.corpora.inputs import read_inputs
 from roomprint.estimation.result import Analysis
 from roomprint.metrics.words import word_error_rate, word_errors
 from roomprint.models.folder import shipped
-from roomprint.recognition.confidence import MIN_CONFIDENCE, MIN_CONFIDENCE_OF_MIXTURES
+from roomprint.recognition.confidence import MIN_CONFIDENCE
 from roomprint.recognition.rules import rule_for
 from roomprint.simulation import sounds
 
@@ -201,7 +201,7 @@ def test_the_commands(cli, digits, tmp_path):
     assert list(good["words"][0]) == ["word", "start_s", "end_s", "confidence"]
     assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
     assert "(no words)" in cli("recognize", tmp_path / "a.wav", "--min-confidence", 1).stdout
-    defaults = f"[default: {MIN_CONFIDENCE}; without the neural stream, {MIN_CONFIDENCE_OF_MIXTURES}]"
+    defaults = "[default: {network}; without the neural stream, {masked}]".format_map(MIN_CONFIDENCE)
     assert defaults in " ".join(cli("recognize", "--help").stdout.split())
 
     (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")

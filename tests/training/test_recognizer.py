@@ -122,7 +122,7 @@ def test_a_recogniser_of_a_second_size_loads_back_into_torch(cli, manifest, tmp_
 
 @pytest.mark.parametrize(
     ("speakers", "sayings", "stated", "held_out"),
-    [(1, 200, 0, 0), (6, 30, 0, 0), (10, 2, 0, 0), (10, 3, 0, 6), (10, 2, 2, 2), (1, 5, 2, 2)],
+    [(1, 200, 0, 0), (6, 30, 0, 0), (10, 6, 0, 0), (10, 7, 0, 14), (10, 2, 2, 2), (1, 5, 2, 2)],
 )
 def test_speech_is_held_out_where_it_can_be_spared(tmp_path, speakers, sayings, stated, held_out):
     rows = [f"{row}.wav,go,{row // sayings},{'valid' * (row < stated)}" for row in range(speakers * sayings)]

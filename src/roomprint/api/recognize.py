@@ -46,7 +46,7 @@ def recognize(
         mask: Which cells to trust: `"none"` all of them, `"modulation"` those that the modulation filter
             picks, `"learned"` those that a network picks. `"auto"` estimates the room, chooses to suit it,
             and adds the neural stream.
-        min_confidence: Words that are less sure are left out. 0 keeps all, and 1 none. The default is 0.5,
+        min_confidence: Words that are less sure are left out. 0 keeps all, and 1 none. The default is 0.4,
             or 0.1 where the neural stream takes no part.
 
     Returns:

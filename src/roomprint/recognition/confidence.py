@@ -4,6 +4,7 @@ The weights are fitted by `python -m experiments.recognition CLIPS CORPUS weight
 """
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit, logit
@@ -12,15 +13,22 @@ from roomprint.arrays import FloatArray
 from roomprint.recognition.decoder import Route, Span
 from roomprint.recognition.grammar import Vocabulary
 
-# The defaults. The mixtures alone are seldom sure, and would lose a third of all lone words at the first.
-MIN_CONFIDENCE, MIN_CONFIDENCE_OF_MIXTURES = 0.5, 0.1
+Scorer = Literal["network", "masked", "dry"]
+"""What weighs most in the scores: the neural stream, or the mixtures of masked speech, or those of dry."""
+
+# The defaults, chosen on `valid`. Mixtures are seldom sure, and would lose too many words at the network's.
+MIN_CONFIDENCE: dict[Scorer, float] = {"network": 0.4, "masked": 0.1, "dry": 0.1}
+SURE = 0.5
 MOST_CONFIDENCE = 0.999  # so that rounding never claims certainty
 NEARBY = 60  # frames either side of a word
 SUREST = 0.995
 
 # The first is the constant, and the others belong to `cues`.
-NETWORK_WEIGHTS = (0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-MIXTURE_WEIGHTS = (2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+WEIGHTS: dict[Scorer, tuple[float, ...]] = {
+    "network": (-6.67, 1.22, -0.08, -0.53, 3.93, -18.58, 1.08, 1.83, -0.41, -0.24, 1.09, 5.17, -0.32),
+    "masked": (3.69, 0.45, -0.12, -1.84, 0.71, -25.13, -0.41, -18.01, 0.05, -0.92, -2.41, 3.11, -0.42),
+    "dry": (3.67, 0.67, -0.21, -1.36, -0.54, -17.71, 0.37, -12.0, -0.59, -3.5, -3.02, 2.38, -0.61),
+}
 
 
 def cues(
@@ -63,17 +71,13 @@ def cues(
                 np.log(spreads[frames].mean()),
             ]
         )
-    return np.reshape(rows, (len(spans), len(NETWORK_WEIGHTS) - 1))
+    return np.reshape(rows, (len(spans), len(WEIGHTS["network"]) - 1))
 
 
-def confidences(found: FloatArray, *, with_network: bool) -> FloatArray:
+def confidences(found: FloatArray, scorer: Scorer) -> FloatArray:
     """From 0 to 1, for each row of `cues`."""
-    constant, *weights = NETWORK_WEIGHTS if with_network else MIXTURE_WEIGHTS
+    constant, *weights = WEIGHTS[scorer]
     return np.minimum(expit(constant + found @ weights), MOST_CONFIDENCE)
-
-
-def default_min_confidence(*, with_network: bool) -> float:
-    return MIN_CONFIDENCE if with_network else MIN_CONFIDENCE_OF_MIXTURES
 
 
 def _log_odds(share: float) -> float:

@@ -29,12 +29,12 @@ class Rule:
     cepstral_weight: float = 0.8
     neural_weight: float = 0.0
     word_penalty: float = 15.0
-    other_cost: float = 3.8  # per frame, of calling sound outside the vocabulary
+    other_cost: float = 5.6  # per frame, of calling sound outside the vocabulary
     switch_penalty: float = 200.0  # of passing between such sound and words
 
 
 FIXED = {
-    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9),
+    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9, word_penalty=8),
     "modulation": Rule(mask="modulation"),
     "learned": Rule(mask="learned", threshold=1.0, spectral_weight=0.25, cepstral_weight=0.75),
 }
@@ -60,13 +60,16 @@ WITH_NETWORK = {
 }
 
 
-def rule_for(room: Analysis | None, *, has_network: bool, network_rejects: bool = True) -> Rule:
+def rule_for(room: Analysis | None, *, has_network: bool) -> Rule:
     """The rule of `--mask auto`. An unknown room gets a hall's, which does best over all rooms."""
     kind = "hall" if room is None else _kind_of(room)
-    rule = for_noise((WITH_NETWORK if has_network else WITHOUT_NETWORK)[kind], room)
-    if has_network and not network_rejects:  # as in a small vocabulary of release 0.1.0
-        return replace(rule, cepstral_weight=0.5, other_cost=3.3)
-    return rule
+    return for_noise((WITH_NETWORK if has_network else WITHOUT_NETWORK)[kind], room)
+
+
+def for_first_release(rule: Rule, *, network_rejects: bool) -> Rule:
+    """A network of release 0.1.0 has heard less other sound, and that of a small vocabulary next to none."""
+    weight, cost = (0.15, 0.25) if network_rejects else (0.5, 3.3)
+    return replace(rule, cepstral_weight=weight, word_penalty=8, other_cost=cost, switch_penalty=80)
 
 
 def for_noise(rule: Rule, room: Analysis | None) -> Rule:

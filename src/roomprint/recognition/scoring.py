@@ -8,7 +8,7 @@ import numpy as np
 
 from roomprint.arrays import BoolArray, FloatArray
 from roomprint.recognition.cepstra import attenuated, cepstra, mel_power
-from roomprint.recognition.confidence import cues
+from roomprint.recognition.confidence import Scorer, cues
 from roomprint.recognition.decoder import Span, viterbi
 from roomprint.recognition.hmms import Hmms
 from roomprint.recognition.masks import noise_mask, reverberation_mask
@@ -20,7 +20,8 @@ from roomprint.recognition.streams import combine
 
 # The local SNR at which the noise mask joins the binary modulation mask, and the soft learned one.
 BINARY_SNR_DB, SOFT_SNR_DB, SOFTNESS_DB = 5.0, 0.0, 3.0
-MASKED_WEIGHT = 0.6
+# The mixtures of masked speech lie closer together, so other sound must cost less beside them.
+MASKED_WEIGHT, MASKED_RELIEF = 0.6, 1.3
 VOICE_SHIFT = 0.5  # mel bands
 NOISE_COST = 11.0  # the most that a frame of a click or a breath between words costs as silence
 
@@ -72,6 +73,12 @@ def neural_likelihoods(recognizer: Recognizer, power: FloatArray) -> FloatArray:
     ) / 2
 
 
+def scorer_of(hmms: Hmms, rule: Rule) -> Scorer:
+    if rule.neural_weight:
+        return "network"
+    return "masked" if hmms.masked and rule.mask != "none" else "dry"
+
+
 def state_scores(
     recognizer: Recognizer, features: Features, mask: BoolArray | FloatArray | None, rule: Rule
 ) -> FloatArray:
@@ -90,7 +97,7 @@ def state_scores(
     scores[:, vocabulary.silence] = np.maximum(scores[:, vocabulary.silence], noise)
     if rule.neural_weight:
         scores += rule.neural_weight * neural_likelihoods(recognizer, features.power)
-    scores[:, vocabulary.other] -= rule.other_cost
+    scores[:, vocabulary.other] -= rule.other_cost - MASKED_RELIEF * (scorer_of(hmms, rule) == "masked")
     return scores
 
 

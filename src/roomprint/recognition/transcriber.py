@@ -10,10 +10,10 @@ from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.recognition import FRAME_RATE_HZ
-from roomprint.recognition.confidence import MIN_CONFIDENCE, confidences, default_min_confidence
+from roomprint.recognition.confidence import MIN_CONFIDENCE, SURE, Scorer, confidences
 from roomprint.recognition.models import MaskModel, Recognizer
-from roomprint.recognition.rules import FIXED, Mask, Rule, for_noise, rule_for
-from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, state_scores
+from roomprint.recognition.rules import FIXED, Mask, Rule, for_first_release, for_noise, rule_for
+from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, scorer_of, state_scores
 from roomprint.recognition.utterances import Splitter, Utterance
 from roomprint.rows import RATE_HZ, Row
 
@@ -68,7 +68,7 @@ class Transcriber:
         self.margin = 0.0  # the log likelihood of the words, less that of other sound
         self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
         self._room: Analysis | None = None
-        self._with_network = False
+        self._scorer: Scorer = "network"
 
     def push(self, block: FloatArray) -> None:
         self._decode(self._splitter.push(self._resampler.push(block)))
@@ -80,7 +80,7 @@ class Transcriber:
     def sure_words(self, min_confidence: float | None = None) -> list[Word]:
         """The words so far that are at least so sure."""
         if min_confidence is None:
-            min_confidence = default_min_confidence(with_network=self._with_network)
+            min_confidence = MIN_CONFIDENCE[self._scorer]
         return [word for word in self.words if word.confidence >= min_confidence]
 
     def decoded(self, samples: FloatArray) -> tuple[Decoded, Rule, Analysis]:
@@ -93,12 +93,12 @@ class Transcriber:
     def _decode(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
             found, rule, room = self.decoded(utterance.samples)
-            self._with_network = bool(rule.neural_weight)
-            chances = confidences(found.cues, with_network=self._with_network)
+            self._scorer = scorer_of(self.recognizer.hmms, rule)
+            chances = confidences(found.cues, self._scorer)
             for word, span, chance in zip(found.words, found.spans, chances, strict=True):
                 start_s, end_s = (utterance.start_s + at / FRAME_RATE_HZ for at in (span.start, span.stop))
                 self.words.append(Word(word, start_s, end_s, round(float(chance), 3)))
-            self.heard_speech |= room.status != "no_speech" or any(chances >= MIN_CONFIDENCE)
+            self.heard_speech |= room.status != "no_speech" or any(chances >= SURE)
             self.margin += found.margin
 
     def rule(self, room: Analysis) -> Rule:
@@ -108,6 +108,7 @@ class Transcriber:
         if self.mask in FIXED:
             return for_noise(FIXED[self.mask], self._room)
         recognizer = self.recognizer
-        return rule_for(
-            self._room, has_network=recognizer.has_network, network_rejects=recognizer.network_rejects
-        )
+        rule = rule_for(self._room, has_network=recognizer.has_network)
+        if recognizer.has_network and recognizer.hmms.masked is None:
+            return for_first_release(rule, network_rejects=recognizer.network_rejects)
+        return rule

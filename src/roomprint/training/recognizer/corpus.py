@@ -28,7 +28,7 @@ from roomprint.training.material import split_groups
 from roomprint.training.store import write_shard
 
 LONGEST_S = 60
-FEWEST_SAYINGS_LEFT = 20  # of each word, for any recordings to be held out unasked
+FEWEST_SAYINGS_LEFT = 50  # of each word, for any recordings to be held out unasked
 PITCHES, TEMPOS = (0.87, 1.13), (0.88, 1.2)
 MOST_JOINED, LONE_SHARE = 5, 0.3
 NO_UNIT = -1

@@ -1,7 +1,7 @@
 """The stages in which the neural stream is trained: new outputs, frames, and then whole sequences."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -24,6 +24,7 @@ CHECKPOINT = "acoustic.pt"
 OUTPUT_STEPS, OUTPUT_RATE = 0.25, 10
 SEQUENCE_STEPS, SEQUENCE_RATE = 0.18, 0.2
 SEQUENCE_WEIGHT = 1.5
+NEW_WORDS_RATE = 0.4  # their few examples must not undo what the network knows
 
 Loss = Callable[[Tensor, dict[str, Tensor]], Tensor]
 
@@ -53,6 +54,8 @@ def trained_network(
         sequences = loop.loss(logits[..., : len(columns)] - offsets, batch["columns"])
         return frame_loss(logits, batch) + SEQUENCE_WEIGHT * sequences
 
+    if has_new_words:
+        recipe = replace(recipe, learning_rate=NEW_WORDS_RATE * recipe.learning_rate)
     stages = _Stages(run, recipe, module, scenes, held_out)
     first, last = int(OUTPUT_STEPS * recipe.steps) * has_new_words, int(SEQUENCE_STEPS * recipe.steps)
     # Fresh outputs would undo what the layers below them know.

@@ -18,6 +18,8 @@ from roomprint.training.recognizer.corpus import NO_UNIT, Clip
 from roomprint.training.recognizer.reestimation import align
 
 OTHER_WORDS = Path(__file__).with_name("other_words.opus")
+DIGITS = Path(__file__).with_name("digits.opus")
+DIGIT_WORDS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", *"0123456789"}
 # In frames.
 KEPT_PAUSE = 6  # either side of a word
 WORD_FRAMES = (18, 90)
@@ -88,8 +90,11 @@ def other_words(piece: Piece, vocabulary: Vocabulary) -> Iterator[slice]:
             yield slice(max(run[0] - KEPT_PAUSE // 2, 0), run[-1] + 1 + KEPT_PAUSE // 2)
 
 
-def packaged_clips() -> list[Clip]:
+def packaged_clips(vocabulary: Vocabulary) -> list[Clip]:
     """Common English words by synthetic voices, so that every recogniser learns to reject some."""
-    samples = load_mono(Item(str(OTHER_WORDS)))
-    parts = np.array_split(samples[: len(samples) // HOP * HOP].reshape(-1, HOP), 30)
+    paths = [OTHER_WORDS] if DIGIT_WORDS.intersection(vocabulary.words) else [OTHER_WORDS, DIGITS]
+    parts = []
+    for samples in (load_mono(Item(str(path))) for path in paths):
+        frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+        parts += np.array_split(frames, 30)
     return [Clip(part.ravel(), (), "", np.full(len(part), NO_UNIT)) for part in parts]

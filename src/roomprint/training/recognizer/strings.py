@@ -58,7 +58,7 @@ class Strings:
     def of(cls, hmms: Hmms, clips: Sequence[Clip], shard: Path) -> "Strings":
         """Cut clips into words where `hmms` align them, and keep their audio in `shard`."""
         vocabulary, wordless = hmms.vocabulary, [clip for clip in clips if not clip.words]
-        groups = [*by_speaker([clip for clip in clips if clip.words]), wordless + packaged_clips()]
+        groups = [*by_speaker([clip for clip in clips if clip.words]), wordless + packaged_clips(vocabulary)]
         labels: list[IntArray] = []
         ranges = []
         strangers: list[list[Stretch]] = [[], []]
