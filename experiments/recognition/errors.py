@@ -29,7 +29,7 @@ def _words(path: str, mask: str, model: Path | None) -> list[Word]:
 def texts(
     items: Sequence[Item], mask: str = "auto", least: float | None = None, model: Path | None = None
 ) -> list[str]:
-    least = MIN_CONFIDENCE["network" if mask == "auto" else "masked"] if least is None else least
+    least = MIN_CONFIDENCE[{"auto": "network", "none": "dry"}.get(mask, "masked")] if least is None else least
     found = (_words(item.path, mask, model) for item in items)
     return [" ".join(word.word for word in words if word.confidence >= least) for words in found]
 

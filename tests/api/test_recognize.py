@@ -42,8 +42,7 @@ def test_masks_and_the_network_help_in_halls(digits, decaying_noise):
     errors = {
         mask: sum(word_errors(digits.text, recognize(x, mask=mask).text) for x in halls) for mask in MASKS
     }
-    assert errors["auto"] <= min(errors["modulation"], errors["learned"], 8)
-    assert max(errors["modulation"], errors["learned"]) < errors["none"]
+    assert max(errors["auto"], errors["modulation"], errors["learned"]) <= min(4, errors["none"] - 1)
 
 
 @pytest.mark.parametrize("mask", ["modulation", "auto"])
@@ -82,12 +81,17 @@ def test_digits_are_heard_through_noise_in_a_room(digits, decaying_noise):
     assert errors["modulation"] <= min(8, errors["none"] - 1)
 
 
+def test_hiss_does_not_hide_where_the_words_are(digits):
+    hiss = np.random.default_rng(0).normal(0, 0.7 * digits.samples.std(), len(digits.samples))
+    assert word_errors(digits.text, recognize(digits.samples + hiss).text) <= 1
+
+
 def test_confidence_falls_with_the_evidence_and_a_limit_drops_the_unsure_words(digits):
     noise = np.random.default_rng(0).normal(0, digits.samples.std(), len(digits.samples))
-    clear, masked = (recognize(digits.samples + level * noise, min_confidence=0).words for level in (0, 1.5))
+    clear, masked = (recognize(digits.samples + level * noise, min_confidence=0).words for level in (0, 2))
     assert 1 >= min(word.confidence for word in clear) > 0.9 > min(word.confidence for word in masked) >= 0
     limit = float(np.median([word.confidence for word in masked]))
-    row = recognize(digits.samples + 1.5 * noise, min_confidence=limit)
+    row = recognize(digits.samples + 2 * noise, min_confidence=limit)
     assert row.words == [word for word in masked if word.confidence >= limit]
     assert row.text.split() == [word.word for word in row.words]
     for wrong in -0.1, 50, float("nan"):
@@ -201,7 +205,7 @@ def test_the_commands(cli, digits, tmp_path):
     assert list(good["words"][0]) == ["word", "start_s", "end_s", "confidence"]
     assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
     assert "(no words)" in cli("recognize", tmp_path / "a.wav", "--min-confidence", 1).stdout
-    defaults = "[default: {network}; without the neural stream, {masked}]".format_map(MIN_CONFIDENCE)
+    defaults = "[default: {network}; without the neural stream, {masked} to {dry}]".format_map(MIN_CONFIDENCE)
     assert defaults in " ".join(cli("recognize", "--help").stdout.split())
 
     (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")

@@ -30,9 +30,9 @@ def columns(path):
     """Each column's name, with its type where the format has types."""
     if path.suffix == ".parquet":
         schema = pyarrow.parquet.read_schema(path)
-        return {(field.name, str(field.type)) for field in schema} | {
-            schema.metadata[b"roomprint.schema_version"]
-        }
+        leaves = pyarrow.parquet.ParquetFile(path).schema
+        types = {(leaf.path, leaf.physical_type, str(leaf.logical_type)) for leaf in leaves}
+        return types | {schema.metadata[b"roomprint.schema_version"]}
     first = path.read_text().splitlines()[0]
     return set(next(csv.reader([first])) if path.suffix == ".csv" else json.loads(first))
 

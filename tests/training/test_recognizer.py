@@ -87,7 +87,10 @@ def test_a_new_vocabulary_is_learnt_from_transcripts_alone(own_model, digits, ma
 def test_the_new_vocabulary_is_heard_in_a_room(own_model):
     rng, words = np.random.default_rng(2), ["über", "stop", "да", "über"]
     samples = in_a_room(rng, say(rng, words)[0], 1.0)
-    assert roomprint.recognize(samples, sample_rate=16_000, model=own_model).text.split() == words
+    row = roomprint.recognize(
+        samples, sample_rate=16_000, model=own_model, min_confidence=0
+    )  # a buzz is no voice
+    assert row.text.split() == words
 
 
 def test_the_folder_says_how_the_model_was_made(own_model):

@@ -7,7 +7,7 @@ discriminant that is fitted to them places their ends. The guide finds dry remar
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import binary_opening, uniform_filter1d
 
 from roomprint.arrays import BoolArray, FloatArray, IntArray
 from roomprint.enhancement.passes import Gains, Network
@@ -23,6 +23,7 @@ MOST_COST, CHANGE_COST, TREATMENT_COST = 4.0, 15.0, 0.2
 SAFETY_FRAMES = 2  # at each change go to the drier talker, who would be heard to change
 LOUDNESS_EXPONENT = 0.3
 REMARK_COST = 0.4  # of its start and of its end, in squared shares of reverberation
+SHORTEST_REMARK = 28  # frames: any first word is dry until the room has filled
 LEAST_REVERBERANT = 0.3  # a talker with a smaller share cannot be told from a dry one by that alone
 
 
@@ -78,7 +79,8 @@ def _dry_frames(heard: FloatArray, gains: Gains) -> BoolArray:
     weights = totals * totals.sum() / (totals @ totals)  # about 1 at the usual level
     if (usual := np.average(shares, weights=weights)) < LEAST_REVERBERANT:
         return np.zeros(len(shares), bool)
-    return cheapest_path(weights[:, None] * (shares[:, None] - [usual, 0]) ** 2, REMARK_COST) == 1
+    states = cheapest_path(weights[:, None] * (shares[:, None] - [usual, 0]) ** 2, REMARK_COST)
+    return binary_opening(states, np.ones(SHORTEST_REMARK))
 
 
 def cheapest_path(costs: FloatArray, change_cost: float) -> IntArray:

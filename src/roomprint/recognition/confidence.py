@@ -17,7 +17,7 @@ Scorer = Literal["network", "masked", "dry"]
 """What weighs most in the scores: the neural stream, or the mixtures of masked speech, or those of dry."""
 
 # The defaults, chosen on `valid`. Mixtures are seldom sure, and would lose too many words at the network's.
-MIN_CONFIDENCE: dict[Scorer, float] = {"network": 0.4, "masked": 0.1, "dry": 0.1}
+MIN_CONFIDENCE: dict[Scorer, float] = {"network": 0.4, "masked": 0.1, "dry": 0.2}
 SURE = 0.5
 MOST_CONFIDENCE = 0.999  # so that rounding never claims certainty
 NEARBY = 60  # frames either side of a word
@@ -26,7 +26,7 @@ SUREST = 0.995
 # The first is the constant, and the others belong to `cues`.
 WEIGHTS: dict[Scorer, tuple[float, ...]] = {
     "network": (-6.67, 1.22, -0.08, -0.53, 3.93, -18.58, 1.08, 1.83, -0.41, -0.24, 1.09, 5.17, -0.32),
-    "masked": (3.69, 0.45, -0.12, -1.84, 0.71, -25.13, -0.41, -18.01, 0.05, -0.92, -2.41, 3.11, -0.42),
+    "masked": (3.35, 0.44, -0.13, -1.97, 0.91, -25.09, -0.28, -19.53, 0.09, -1.2, -2.31, 3.24, -0.28),
     "dry": (3.67, 0.67, -0.21, -1.36, -0.54, -17.71, 0.37, -12.0, -0.59, -3.5, -3.02, 2.38, -0.61),
 }
 

@@ -21,7 +21,7 @@ from roomprint.recognition.streams import combine
 # The local SNR at which the noise mask joins the binary modulation mask, and the soft learned one.
 BINARY_SNR_DB, SOFT_SNR_DB, SOFTNESS_DB = 5.0, 0.0, 3.0
 # The mixtures of masked speech lie closer together, so other sound must cost less beside them.
-MASKED_WEIGHT, MASKED_RELIEF = 0.6, 1.3
+MASKED_WEIGHT, MASKED_RELIEF = 0.6, 1.8
 VOICE_SHIFT = 0.5  # mel bands
 NOISE_COST = 11.0  # the most that a frame of a click or a breath between words costs as silence
 

@@ -14,6 +14,7 @@ LONGEST = 16 * FRAME_RATE_HZ  # frames
 MARGIN = 25  # frames kept either side of the sound
 PAUSE = 120  # frames of quiet that part two utterances
 RISE_DB = 6.0  # above the noise floor, which steady noise and hum never reach
+LEAST_RANGE_DB = 15.0
 RANGE_DB = 30.0  # below the loudest frame nearby
 
 
@@ -26,8 +27,18 @@ class Utterance:
 
 
 def levels_db(samples: FloatArray) -> FloatArray:
-    """The level of each whole frame, smoothed over 50 ms, with a slight tilt against rumble and DC."""
+    """The level of each whole frame, smoothed over 50 ms, with a slight tilt against rumble and DC.
+
+    Where hiss leaves that level next to flat, it is the level below 2 kHz, if that varies more.
+    """
     frames = samples[: len(samples) // HOP * HOP].reshape(-1, HOP).astype(np.float64)
+    whole_db = _tilted_db(frames)
+    if np.ptp(whole_db) > LEAST_RANGE_DB:
+        return whole_db
+    return max(whole_db, _tilted_db(frames.reshape(len(frames), -1, 5).mean(axis=2)), key=np.ptp)
+
+
+def _tilted_db(frames: FloatArray) -> FloatArray:
     power = np.var(frames[:, 1:] - 0.9 * frames[:, :-1], axis=1)
     return decibels(np.convolve(power, np.full(5, 0.2))[2:-2])
 
