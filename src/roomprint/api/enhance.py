@@ -58,7 +58,7 @@ def enhance(
     `overwrite` is set. Otherwise it is in `samples`, as `(time,)` or `(channels, time)`.
 
     By default dry speech and other sounds pass unchanged, and the background keeps its level. `denoise`
-    removes the background too, music included. A `strength` from 0 to 1 is the share of the enhanced sound
+    removes the background too, and lowers music. A `strength` from 0 to 1 is the share of the enhanced sound
     in the result, for all speech however dry. `status` says when there was no speech at all. Input that
     cannot be read raises `RoomprintError`.
     """

@@ -12,7 +12,10 @@ from roomprint.enhancement.talkers import Strength
 
 
 def _strength(text: str) -> Strength:
-    return "auto" if text == "auto" else float(text)
+    try:
+        return "auto" if text == "auto" else float(text)
+    except ValueError:
+        raise click.BadParameter(f"must be auto or a number from 0 to 1, not {text!r}") from None
 
 
 @click.command()
