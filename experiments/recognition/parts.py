@@ -14,9 +14,8 @@ from roomprint.rows import RATE_HZ
 Change = Callable[[Rule, Analysis], Rule]
 
 WITHOUT: dict[tuple[str, str], Change] = {
-    ("auto", "the room estimate"): lambda rule, room: rule_for(None, has_network=True),
     ("auto", "the noise mask"): lambda rule, room: replace(rule, in_noise=False),
-    ("auto", "masks and cepstra"): lambda rule, room: replace(rule, mask="none", cepstral_weight=1e-6),
+    ("auto", "masks and cepstra"): lambda rule, room: replace(rule, mask="none", cepstral_weight=0),
     ("auto", "the neural stream"): lambda rule, room: rule_for(room, has_network=False),
     ("modulation", "the noise mask"): lambda rule, room: replace(rule, in_noise=False),
 }

@@ -66,6 +66,11 @@ def rule_for(room: Analysis | None, *, has_network: bool) -> Rule:
     return for_noise((WITH_NETWORK if has_network else WITHOUT_NETWORK)[kind], room)
 
 
+def leanest(rule: Rule) -> Rule:
+    """Without noise, masks and cepstra add a third to the neural stream's time and save no errors."""
+    return rule if rule.in_noise else replace(rule, mask="none", cepstral_weight=0)
+
+
 def for_first_release(rule: Rule, *, network_rejects: bool) -> Rule:
     """A network of release 0.1.0 has heard less other sound, and that of a small vocabulary next to none."""
     weight, cost = (0.15, 0.25) if network_rejects else (0.5, 3.3)

@@ -90,7 +90,9 @@ def state_scores(
         )
     if rule.cepstral_weight:
         streams.append((rule.cepstral_weight, cepstral_likelihoods(hmms, features.power, mask)))
-    scores = vocabulary.pool(combine(streams))
+    scores = (
+        vocabulary.pool(combine(streams)) if streams else np.zeros((len(features.power), len(hmms.stays)))
+    )
     weight = rule.spectral_weight + rule.cepstral_weight
     scores[:, vocabulary.other] -= weight * recognizer.leniency
     noise = scores[:, vocabulary.other] - weight * NOISE_COST

@@ -12,7 +12,7 @@ from roomprint.estimation.result import Analysis
 from roomprint.recognition import FRAME_RATE_HZ
 from roomprint.recognition.confidence import MIN_CONFIDENCE, SURE, Scorer, confidences
 from roomprint.recognition.models import MaskModel, Recognizer
-from roomprint.recognition.rules import FIXED, Mask, Rule, for_first_release, for_noise, rule_for
+from roomprint.recognition.rules import FIXED, Mask, Rule, for_first_release, for_noise, leanest, rule_for
 from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, scorer_of, state_scores
 from roomprint.recognition.utterances import Splitter, Utterance
 from roomprint.rows import RATE_HZ, Row
@@ -109,6 +109,8 @@ class Transcriber:
             return for_noise(FIXED[self.mask], self._room)
         recognizer = self.recognizer
         rule = rule_for(self._room, has_network=recognizer.has_network)
-        if recognizer.has_network and recognizer.hmms.masked is None:
+        if not recognizer.has_network:
+            return rule
+        if recognizer.hmms.masked is None:
             return for_first_release(rule, network_rejects=recognizer.network_rejects)
-        return rule
+        return leanest(rule)
