@@ -67,11 +67,14 @@ class Transcriber:
         self.heard_speech = False
         self.margin = 0.0  # the log likelihood of the words, less that of other sound
         self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
+        self._offset: float | None = None
         self._room: Analysis | None = None
         self._scorer: Scorer = "network"
 
     def push(self, block: FloatArray) -> None:
-        self._decode(self._splitter.push(self._resampler.push(block)))
+        if self._offset is None:  # Resampling would make a click of the step up to it.
+            self._offset = float(block.mean())
+        self._decode(self._splitter.push(self._resampler.push(block - self._offset)))
 
     def finish(self) -> None:
         self._decode(self._splitter.push(self._resampler.finish()))
