@@ -137,10 +137,8 @@ def write_packaged(path, parts):
 
 
 def write_words_to_reject(out):
-    rng, words, strings = (
-        np.random.default_rng(0),
-        *(sorted(out.glob(f"kokoro-{kind}-*.wav")) for kind in ("others", "digits")),
-    )
+    rng = np.random.default_rng(0)
+    words, strings = (sorted(out.glob(f"kokoro-{kind}-*.wav")) for kind in ("others", "digits"))
     write_packaged(out / "other_words.opus", [soundfile.read(path)[0] for path in words])
     write_packaged(out / "digits.opus", [lone_digits(rng, path) for path in strings])
 

@@ -116,4 +116,5 @@ class Transcriber:
             return rule
         if recognizer.hmms.masked is None:
             return for_first_release(rule, network_rejects=recognizer.network_rejects)
-        return leanest(rule)
+        # A network that has had few examples of its words needs the mixtures beside it.
+        return rule if recognizer.leniency else leanest(rule)
