@@ -11,10 +11,11 @@ import numpy as np
 import roomprint
 from experiments.recognition.material import LoneWords, commands_model
 from experiments.room.bench import Bench, Table
+from roomprint.api.models import model_of
 from roomprint.api.recognize import MASKS, Word
 from roomprint.corpora.inputs import Item
 from roomprint.metrics.words import transcript_words, word_error_rate
-from roomprint.recognition.confidence import MIN_CONFIDENCE
+from roomprint.recognition.transcriber import default_confidence
 
 CONDITIONS = ("dry", "moderate", "strong", "noisy")
 THRESHOLDS = (0, 0.2, 0.4, 0.6, 0.8, 0.95)
@@ -29,7 +30,7 @@ def _words(path: str, mask: str, model: Path | None) -> list[Word]:
 def texts(
     items: Sequence[Item], mask: str = "auto", least: float | None = None, model: Path | None = None
 ) -> list[str]:
-    least = MIN_CONFIDENCE[{"auto": "network", "none": "dry"}.get(mask, "masked")] if least is None else least
+    least = default_confidence(mask, model_of("recognizer", model)) if least is None else least
     found = (_words(item.path, mask, model) for item in items)
     return [" ".join(word.word for word in words if word.confidence >= least) for words in found]
 

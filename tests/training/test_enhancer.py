@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 import torch
+import transformers
+from scipy.signal import fftconvolve
 
 import roomprint
 from roomprint.enhancement.model import load_network
@@ -18,6 +20,7 @@ from roomprint.training.enhancer.examples import Batches, example
 from roomprint.training.enhancer.losses import enhancer_loss
 from roomprint.training.enhancer.network import EnhancerNetworks, MaskModule, Widths
 from roomprint.training.enhancer.stems import CONDITIONS, direct_powers
+from roomprint.training.enhancer.whisper import WhisperDistance
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def train(cli, dry_speech, tmp_path_factory):
 
 
 def test_the_exported_network_agrees_with_torch_at_any_length(tmp_path):
-    module = MaskModule(GUIDE_VIEWS, Widths(8, 16)).requires_grad_(False)
+    module = MaskModule(GUIDE_VIEWS, Widths(8, 16)).requires_grad_(False).half().float()
     (tmp_path / "net.onnx").write_bytes(module.onnx())
     for frames in (2, 131):
         features = np.random.default_rng(0).normal(size=(2, 96, frames)).astype(np.float32)
@@ -69,6 +72,7 @@ def test_the_target_rises_and_falls_as_the_dry_speech_does_at_the_level_of_the_e
 
 def test_a_wider_enhancer_starts_as_the_narrow_one(tmp_path):
     narrow = EnhancerNetworks.of({"guide": Widths(8, 16), "refiner": Widths(8, 16)})
+    narrow.guide.half().float()  # as its file holds it
     folder = write_folder(tmp_path, "enhancer", {}, narrow.files(), layers=narrow.layers())
     wide = EnhancerNetworks.load(folder, {"guide": Widths(12, 24), "refiner": Widths(8, 20)})
     features = torch.randn(1, 2, 96, 30)
@@ -107,13 +111,53 @@ def test_an_enhancer_of_a_second_size_is_validated_and_loads_back_into_torch(tra
     assert train(*options, "--init", "shipped", "-o", tmp_path / "small").exit_code == 2
     assert train(*options, "-o", tmp_path / "small").exit_code == 0
     folder = read_folder(tmp_path / "small")
-    assert folder.layers == {"guide": {"narrow": 8, "wide": 28}, "refiner": {"narrow": 12, "wide": 40}}
+    assert folder.layers == {"guide": {"narrow": 8, "wide": 48}, "refiner": {"narrow": 12, "wide": 64}}
     assert EnhancerNetworks.load(folder).files() == {
         name: (folder.path / name).read_bytes() for name in folder.files
     }
     with (folder.path / "training.csv").open() as file:
         validated = [row["task"] for row in csv.DictReader(file) if row["name"] == "valid_loss"]
     assert validated == ["Training the guide", "Training the first pass", "Training both passes"]
+
+
+@pytest.fixture(scope="module")
+def whisper(tmp_path_factory):
+    """The folder of a very small Whisper model, untrained."""
+    torch.manual_seed(0)
+    heads = {"encoder_attention_heads": 2, "decoder_attention_heads": 2}
+    sizes = {"d_model": 16, "encoder_layers": 2, "decoder_layers": 1, "encoder_ffn_dim": 32, "init_std": 0.2}
+    folder = tmp_path_factory.mktemp("whisper")
+    transformers.WhisperModel(transformers.WhisperConfig(**heads, **sizes)).save_pretrained(folder)
+    return folder
+
+
+def test_whisper_is_shown_the_mel_spectrum_of_its_own_front_end(whisper, dry_speech):
+    speech = 0.05 * dry_speech[:64_000] / dry_speech[:64_000].std()
+    [theirs] = transformers.WhisperFeatureExtractor()(speech, sampling_rate=16_000).input_features
+    powers = torch.tensor(band_power(to_spectrum(speech)))
+    ours = WhisperDistance.load(str(whisper)).log_mel(powers[None] / powers.mean())[0, :, :400].numpy()
+    audible = theirs[:, :400] > -0.2
+    assert np.median(np.abs(ours - theirs[:, :400])[audible]) < 0.12  # of 40 dB
+
+
+def test_whispers_distance_grows_with_the_room(whisper, dry_speech):
+    distance, rng = WhisperDistance.load(str(whisper)), np.random.default_rng(0)
+    dry = dry_speech[:64_000]
+    sounds = dry, *(fftconvolve(dry, made_room(rng, t60_s))[: len(dry)] for t60_s in (0.2, 3))
+    truth, *heard = (torch.tensor(p / p.mean())[None] for p in (band_power(to_spectrum(x)) for x in sounds))
+    assert 0 == distance(truth, truth) < distance(heard[0], truth) < distance(heard[1], truth)
+
+
+def test_whisper_changes_what_the_refiner_learns_and_not_the_guide(train, whisper, tmp_path):
+    options = "--scale", 0.0002, "--width", 0.25, "--batch-size", 2, "--repeats", 3
+    assert "cannot be loaded" in train(*options, "--whisper", tmp_path, "-o", tmp_path / "none").stderr
+    for name, judge in ("plain", ()), ("judged", ("--whisper", whisper)):
+        assert train(*options, *judge, "-o", tmp_path / name).exit_code == 0
+    alike = [
+        (tmp_path / "plain" / file).read_bytes() == (tmp_path / "judged" / file).read_bytes()
+        for file in ("guide.onnx", "refiner.onnx")
+    ]
+    assert alike == [True, False]
 
 
 @pytest.mark.parametrize("frames", [9, 64])

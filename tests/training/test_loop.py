@@ -43,19 +43,38 @@ def test_a_known_map_is_learned():
     np.testing.assert_allclose(trained(), np.eye(32), atol=0.1)
 
 
-@pytest.mark.parametrize("echo", [False, True])
-def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch, echo):
+@pytest.mark.parametrize("repeats", [1, 2, 5])
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch, repeats):
     def interrupt(task, done, total):
         if done == 77:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     with pytest.raises(KeyboardInterrupt):
-        trained(checkpoint=tmp_path / "c.pt", progress=interrupt, echo=echo)
+        trained(checkpoint=tmp_path / "c.pt", progress=interrupt, repeats=repeats)
     steps = []
-    resumed = trained(checkpoint=tmp_path / "c.pt", progress=lambda *where: steps.append(where[1]), echo=echo)
+    resumed = trained(
+        checkpoint=tmp_path / "c.pt", progress=lambda *where: steps.append(where[1]), repeats=repeats
+    )
     assert steps[0] == 78
-    assert torch.equal(resumed, trained(echo=echo))
+    assert torch.equal(resumed, trained(repeats=repeats))
+
+
+def test_a_repeated_batch_is_made_once_and_serves_steps_that_lie_apart(monkeypatch):
+    monkeypatch.setattr(loop, "REPEAT_LAG", 2)
+    module, made, served = torch.nn.Linear(1, 1), [], []
+
+    def numbered(step):
+        made.append(step)
+        return {"x": np.float32([step])}
+
+    def loss(batch):
+        served.append(int(batch["x"]))
+        return module(batch["x"]).sum()
+
+    loop.fit(module, numbered, loss, task="", steps=30, learning_rate=0.1, repeats=3)
+    assert made == list(range(10))
+    assert [step for step, index in enumerate(served) if index == 5] == [15, 22, 29]
 
 
 def test_seeds_differ_in_the_noise_that_the_loss_draws():

@@ -21,6 +21,16 @@ from roomprint.cli import training
     show_default=True,
     help="Multiply the examples, which take 5 GB of disk, and the steps.",
 )
+@click.option(
+    "--repeats",
+    type=click.FloatRange(0, 100, min_open=True),
+    help="Multiply the steps alone, to learn longer from the same examples.  [default: 1]",
+)
+@click.option(
+    "--whisper",
+    metavar="MODEL",
+    help="Also learn to please this Whisper model, a folder or a name such as openai/whisper-base.",
+)
 @training.batch_size_option("Stretches of 4 s per step.  [default: 8]")
 @training.width_option
 @training.learning_rate_option

@@ -33,6 +33,7 @@ responses_option = training.material_option(
     help="Of the neural stream; 0 leaves it out.",
 )
 @training.batch_size_option("Word strings of 2.4 s per step.  [default: 24]")
+@training.repeats_option
 @training.width_option
 @training.learning_rate_option
 @training.init_option

@@ -29,6 +29,7 @@ from roomprint.estimation.architecture import ARCHITECTURES
     help="Recordings to pass through noise suppressors.  [default: one for every 12 steps]",
 )
 @training.batch_size_option("Takes of 8 s per step.  [default: 16]")
+@training.repeats_option
 @click.option(
     "--learning-rate",
     type=click.FloatRange(0, 1, min_open=True),
@@ -51,9 +52,7 @@ from roomprint.estimation.architecture import ARCHITECTURES
     help="The share of held-out truths that the intervals must hold.",
 )
 @training.init_option
-@click.option(
-    "--grow", is_flag=True, help="Give a starting model the default's context path, if it lacks one."
-)
+@click.option("--grow", is_flag=True, help="Widen a starting model's context path to the default's.")
 @training.seed_option
 @training.run_options
 def train_room(

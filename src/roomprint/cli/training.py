@@ -53,6 +53,11 @@ noise_option = material_option("--noise", "Background noise, to use beside made 
 learning_rate_option = click.option(
     "--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=3e-3, show_default=True
 )
+repeats_option = click.option(
+    "--repeats",
+    type=click.IntRange(1, 64),
+    help="Steps that each batch serves. More keep a GPU busy while the audio is mixed.  [default: 2]",
+)
 width_option = click.option(
     "--width",
     type=click.FloatRange(0, 16, min_open=True),

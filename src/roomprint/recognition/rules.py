@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from roomprint.estimation.result import Analysis
+from roomprint.recognition.models import Recognizer
 
 Mask = Literal["none", "modulation", "learned", "auto"]
 
@@ -29,13 +30,14 @@ class Rule:
     cepstral_weight: float = 0.8
     neural_weight: float = 0.0
     word_penalty: float = 15.0
+    brief_penalty: float = 0.0  # adds to that in a brief utterance, which seldom holds two words
     other_cost: float = 5.6  # per frame, of calling sound outside the vocabulary
     switch_penalty: float = 200.0  # of passing between such sound and words
 
 
 FIXED = {
-    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9, word_penalty=8),
-    "modulation": Rule(mask="modulation"),
+    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9, word_penalty=0, brief_penalty=15),
+    "modulation": Rule(mask="modulation", word_penalty=0, brief_penalty=15),
     "learned": Rule(mask="learned", threshold=1.0, spectral_weight=0.25, cepstral_weight=0.75),
 }
 WITHOUT_NETWORK = {
@@ -60,26 +62,25 @@ WITH_NETWORK = {
 }
 
 
+def chosen_rule(mask: Mask, room: Analysis | None, recognizer: Recognizer) -> Rule:
+    """What `--mask` means for this recogniser in this room. In noise, the noise mask joins the rule's own."""
+    if mask in FIXED:
+        return replace(FIXED[mask], in_noise=_is_noisy(room))
+    rule = rule_for(room, has_network=recognizer.has_network)
+    if not recognizer.has_network:
+        return rule
+    if recognizer.hmms.masked is None:
+        # A network of release 0.1.0 has heard less other sound, and that of a small vocabulary next to none.
+        weight, cost = (0.15, 0.25) if recognizer.network_rejects else (0.5, 3.3)
+        return replace(rule, cepstral_weight=weight, word_penalty=8, other_cost=cost, switch_penalty=80)
+    # Masks and cepstra add a third to the time. They pay in noise, and beside a network of few examples.
+    return rule if rule.in_noise or recognizer.leniency else replace(rule, mask="none", cepstral_weight=0)
+
+
 def rule_for(room: Analysis | None, *, has_network: bool) -> Rule:
-    """The rule of `--mask auto`. An unknown room gets a hall's, which does best over all rooms."""
+    """What a room calls for. An unknown one gets a hall's rule, which does best over all rooms."""
     kind = "hall" if room is None else _kind_of(room)
-    return for_noise((WITH_NETWORK if has_network else WITHOUT_NETWORK)[kind], room)
-
-
-def leanest(rule: Rule) -> Rule:
-    """Without noise, masks and cepstra add a third to the neural stream's time and save no errors."""
-    return rule if rule.in_noise else replace(rule, mask="none", cepstral_weight=0)
-
-
-def for_first_release(rule: Rule, *, network_rejects: bool) -> Rule:
-    """A network of release 0.1.0 has heard less other sound, and that of a small vocabulary next to none."""
-    weight, cost = (0.15, 0.25) if network_rejects else (0.5, 3.3)
-    return replace(rule, cepstral_weight=weight, word_penalty=8, other_cost=cost, switch_penalty=80)
-
-
-def for_noise(rule: Rule, room: Analysis | None) -> Rule:
-    """In noise, the noise mask joins the rule's own."""
-    return replace(rule, in_noise=_is_noisy(room))
+    return replace((WITH_NETWORK if has_network else WITHOUT_NETWORK)[kind], in_noise=_is_noisy(room))
 
 
 def _is_noisy(room: Analysis | None) -> bool:

@@ -10,9 +10,9 @@ from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.recognition import FRAME_RATE_HZ
-from roomprint.recognition.confidence import MIN_CONFIDENCE, SURE, Scorer, confidences
+from roomprint.recognition.confidence import MIN_CONFIDENCE, SURE, confidences
 from roomprint.recognition.models import MaskModel, Recognizer
-from roomprint.recognition.rules import FIXED, Mask, Rule, for_first_release, for_noise, leanest, rule_for
+from roomprint.recognition.rules import Mask, Rule, chosen_rule
 from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, scorer_of, state_scores
 from roomprint.recognition.utterances import Splitter, Utterance
 from roomprint.rows import RATE_HZ, Row
@@ -55,6 +55,11 @@ def estimate_room(model: RoomModel, samples: FloatArray) -> Analysis:
     return figures_of(model, listener.evidence())
 
 
+def default_confidence(mask: Mask, recognizer: Recognizer, room: Analysis | None = None) -> float:
+    """The least that a word needs, unless the user says otherwise."""
+    return MIN_CONFIDENCE[scorer_of(recognizer.hmms, chosen_rule(mask, room, recognizer))]
+
+
 class Transcriber:
     """Holds no more than some seconds of audio, however much it is given."""
 
@@ -69,7 +74,6 @@ class Transcriber:
         self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
         self._offset: float | None = None
         self._room: Analysis | None = None
-        self._scorer: Scorer = "network"
 
     def push(self, block: FloatArray) -> None:
         if self._offset is None:  # Resampling would make a click of the step up to it.
@@ -83,7 +87,7 @@ class Transcriber:
     def sure_words(self, min_confidence: float | None = None) -> list[Word]:
         """The words so far that are at least so sure."""
         if min_confidence is None:
-            min_confidence = MIN_CONFIDENCE[self._scorer]
+            min_confidence = default_confidence(self.mask, self.recognizer, self._room)
         return [word for word in self.words if word.confidence >= min_confidence]
 
     def decoded(self, samples: FloatArray) -> tuple[Decoded, Rule, Analysis]:
@@ -96,8 +100,7 @@ class Transcriber:
     def _decode(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
             found, rule, room = self.decoded(utterance.samples)
-            self._scorer = scorer_of(self.recognizer.hmms, rule)
-            chances = confidences(found.cues, self._scorer)
+            chances = confidences(found.cues, scorer_of(self.recognizer.hmms, rule))
             for word, span, chance in zip(found.words, found.spans, chances, strict=True):
                 start_s, end_s = (utterance.start_s + at / FRAME_RATE_HZ for at in (span.start, span.stop))
                 self.words.append(Word(word, start_s, end_s, round(float(chance), 3)))
@@ -108,13 +111,4 @@ class Transcriber:
         """An utterance that is too short to judge the room by takes the latest estimate."""
         if room.status == "ok":
             self._room = room
-        if self.mask in FIXED:
-            return for_noise(FIXED[self.mask], self._room)
-        recognizer = self.recognizer
-        rule = rule_for(self._room, has_network=recognizer.has_network)
-        if not recognizer.has_network:
-            return rule
-        if recognizer.hmms.masked is None:
-            return for_first_release(rule, network_rejects=recognizer.network_rejects)
-        # A network that has had few examples of its words needs the mixtures beside it.
-        return rule if recognizer.leniency else leanest(rule)
+        return chosen_rule(self.mask, self._room, self.recognizer)

@@ -13,9 +13,16 @@ from roomprint.errors import RoomprintError
 
 
 def to_onnx(
-    module: nn.Module, inputs: Mapping[str, Tensor], free_axes: Mapping[str, list[int]] | None = None
+    module: nn.Module,
+    inputs: Mapping[str, Tensor],
+    free_axes: Mapping[str, list[int]] | None = None,
+    *,
+    half: bool = False,
 ) -> bytes:
-    """The module as an ONNX graph whose weights keep their names. `free_axes` may vary in size."""
+    """The module as an ONNX graph whose weights keep their names. `free_axes` may vary in size.
+
+    With `half` the file holds the weights in half precision. They are widened as it is loaded.
+    """
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -31,7 +38,21 @@ def to_onnx(
         )
     model = onnx.load_from_string(file.getvalue())
     del model.graph.input[len(inputs) :]
+    if half:
+        _halve_weights(model.graph)
     return model.SerializeToString()
+
+
+def _halve_weights(graph: onnx.GraphProto) -> None:
+    widened = {weights.name: f"{weights.name}.float32" for weights in graph.initializer}
+    for node in graph.node:
+        node.input[:] = [widened.get(name, name) for name in node.input]
+    for weights in graph.initializer:
+        name, values = weights.name, onnx.numpy_helper.to_array(weights)
+        weights.CopyFrom(onnx.numpy_helper.from_array(values.astype("float16"), name))
+        graph.node.insert(
+            0, onnx.helper.make_node("Cast", [name], [widened[name]], to=onnx.TensorProto.FLOAT)
+        )
 
 
 def grown(module: nn.Module, stored: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -20,7 +20,7 @@ from roomprint.training.optimiser import Optimiser
 from roomprint.training.progress import Log, Progress, quietly, unlogged
 
 CHECKPOINT_EVERY_S = 60
-ECHO_LAG = 24
+REPEAT_LAG = 24  # batches
 BATCHES_AHEAD = 12  # per worker, because reading from a mapped file stalls now and then
 WARM_UP = 0.03  # shares of a run's steps
 COOL_DOWN = 0.7
@@ -41,28 +41,28 @@ def fit(
     validate: Callable[[], Mapping[str, float]] = dict,
     checkpoint: Path | None = None,
     workers: int = 0,
-    echo: bool = False,
+    repeats: int = 1,
     progress: Progress = quietly,
     log: Log = unlogged,
 ) -> None:
     """Train `module` in place on `batch(0)` to `batch(steps - 1)`, from `checkpoint` if that exists.
 
     A batch is a dict of arrays that depends on its step alone, so a resumed run ends where an
-    unbroken one does, whatever the number of `workers` that make the batches. With `echo`, for
-    batches that cost as much to make as to learn from, each is used a second time a little later.
+    unbroken one does, whatever the number of `workers` that make the batches. With `repeats`, for
+    batches that cost more to make than to learn from, each serves so many steps, a little apart.
     `log` gets the mean loss now and then, with the scores that `validate` gives without gradients.
     A run whose loss stays infinite or NaN raises `RoomprintError`.
     """
     device = next(module.parameters()).device
     optimiser = Optimiser(module.parameters())
     first = _restore(checkpoint, module, optimiser, steps) if checkpoint and checkpoint.exists() else 0
-    order = [max(0, step // 2 - step % 2 * ECHO_LAG) if echo else step for step in range(first, steps)]
+    order = [max(0, step // repeats - step % repeats * REPEAT_LAG) for step in range(first, steps)]
     log_every = max(math.ceil(steps / LOG_POINTS), FEWEST_STEPS_PER_LOG)
     saved_at, losses, failed = time.monotonic(), [], 0
-    for step, arrays in enumerate(_batches(batch, order, workers), first + 1):
+    for step, tensors in enumerate(_batches(batch, order, workers, device), first + 1):
         torch.manual_seed(int(np.random.SeedSequence([seed, step]).generate_state(1)[0]))
         module.train()
-        value = loss({name: tensor.to(device) for name, tensor in arrays.items()})
+        value = loss(dict(tensors))
         value.backward()
         if optimiser.step(learning_rate * _schedule(step, steps)) and value.isfinite():
             losses.append(value.item())
@@ -98,8 +98,10 @@ class _Steps(Dataset[Any]):
         return self.batch(step)
 
 
-def _batches(batch: Callable[[int], Any], order: list[int], workers: int) -> Iterator[dict[str, Tensor]]:
-    """The batches of `order`. Each is made once, and held until its last use."""
+def _batches(
+    batch: Callable[[int], Any], order: list[int], workers: int, device: torch.device
+) -> Iterator[dict[str, Tensor]]:
+    """The batches of `order`. Each is made once, and held on `device` until its last use."""
     uses = Counter(order)
     ahead = BATCHES_AHEAD if workers else None
     made = iter(
@@ -108,7 +110,7 @@ def _batches(batch: Callable[[int], Any], order: list[int], workers: int) -> Ite
     held = {}
     for index in order:
         if index not in held:
-            held[index] = next(made)
+            held[index] = {name: tensor.to(device) for name, tensor in next(made).items()}
         uses[index] -= 1
         yield held[index] if uses[index] else held.pop(index)
 

@@ -8,10 +8,11 @@ from torch.nn.functional import normalize
 from roomprint.enhancement.features import FLOOR, heard_and_colour
 from roomprint.enhancement.spectra import CENTRES_HZ
 from roomprint.training.enhancer.network import MaskModule
+from roomprint.training.enhancer.whisper import WhisperDistance
 
 # Of power: between the amplitudes that a listener hears and the logs that a recogniser sees.
 COMPRESSION = 0.15
-BACKGROUND_WEIGHT, ENVELOPE_WEIGHT = 0.3, 0.2
+BACKGROUND_WEIGHT, ENVELOPE_WEIGHT, WHISPER_WEIGHT = 0.3, 0.2, 0.2
 # As in "An algorithm for predicting the intelligibility of speech masked by modulated noise maskers",
 # by Jensen and Taal: fifteen thirds of an octave from 150 Hz, in stretches of 384 ms.
 THIRDS = torch.tensor(np.abs(3 * np.log2((CENTRES_HZ + 1) / 150) - np.arange(15)[:, None]) <= 0.5).float()
@@ -19,17 +20,21 @@ STRETCH, STRETCH_HOP = 24, 8  # frames
 AUDIBLE = 1e-3  # of the mean heard power: a stretch with less speech is a pause
 
 
-def enhancer_loss(module: MaskModule, batch: dict[str, Tensor]) -> Tensor:
+def enhancer_loss(
+    module: MaskModule, batch: dict[str, Tensor], whisper: WhisperDistance | None = None
+) -> Tensor:
     """How far the speech, the background and the speech's envelopes are from the truth."""
     of_speech, of_background = module.gains(batch["features"])
     heard, colour = heard_and_colour(batch["features"][:, :2].float())
     masked, speech, background = (batch[name].float().exp() for name in ("masked", "speech", "background"))
     estimate = masked * of_speech**2
-    return (
+    in_colour = colour * (estimate + FLOOR), colour * (speech + FLOOR)
+    loss = (
         _distance(estimate, speech)
         + BACKGROUND_WEIGHT * _distance(heard * of_background**2, background)
-        + ENVELOPE_WEIGHT * _envelope_distance(colour * (estimate + FLOOR), colour * (speech + FLOOR))
+        + ENVELOPE_WEIGHT * _envelope_distance(*in_colour)
     )
+    return loss + WHISPER_WEIGHT * whisper(*in_colour) if whisper else loss
 
 
 def _distance(estimate: Tensor, truth: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from roomprint.training.enhancer.examples import SHARD, Batches, ExampleMaker
 from roomprint.training.enhancer.losses import enhancer_loss
 from roomprint.training.enhancer.network import WIDTHS, EnhancerNetworks, MaskModule
 from roomprint.training.enhancer.stems import CONDITIONS
+from roomprint.training.enhancer.whisper import WhisperDistance
 from roomprint.training.material import Sources
 from roomprint.training.scenes import SceneMaterial, Splits
 from roomprint.training.store import Store, made_store
@@ -45,6 +46,10 @@ class Recipe:
 
     scale: float = 1.0
     """Multiplies the rooms, the examples and the steps."""
+    repeats: float = 1.0
+    """Multiplies the steps alone."""
+    whisper: str | None = None
+    """A Whisper model whose encoder also judges the refiner."""
     batch_size: int = 8
     """Stretches of 4 s."""
     width: float | None = None
@@ -63,6 +68,7 @@ def train_enhancer(sources: Sources, recipe: Recipe, output: Path, options: Opti
         raise UsageError("an enhancer needs speech")
     with training_run("enhancer", sources, recipe, output, options) as run:
         networks = _networks(run, recipe)
+        whisper = WhisperDistance.load(recipe.whisper).to(run.device) if recipe.whisper else None
         splits = Splits.of(run, sources, CONDITIONS, rooms=recipe.scaled(ROOMS))
         examples = held_out = Store()
         for stage in STAGES:
@@ -74,8 +80,8 @@ def train_enhancer(sources: Sources, recipe: Recipe, output: Path, options: Opti
             examples += _examples(run, splits.train, so_far, stage, count, "examples")
             count = math.ceil(count / EXAMPLES_PER_HELD_OUT)
             held_out += _examples(run, splits.valid, so_far, stage, count, "held-out examples")
-            module = networks.refiner if stage.deconvolutions else networks.guide
-            _fit(run, recipe, stage, module.to(run.device), examples, held_out)
+            module, judge = (networks.refiner, whisper) if stage.deconvolutions else (networks.guide, None)
+            _fit(run, recipe, stage, module.to(run.device), judge, examples, held_out)
         model = run.write_model(SETTINGS, networks.files(), networks.layers())
         return Trained(model, splits.held_out_responses, splits.held_out_talkers)
 
@@ -101,10 +107,16 @@ def _examples(
 
 
 def _fit(
-    run: Run, recipe: Recipe, stage: Stage, module: MaskModule, examples: Store, held_out: Store
+    run: Run,
+    recipe: Recipe,
+    stage: Stage,
+    module: MaskModule,
+    whisper: WhisperDistance | None,
+    examples: Store,
+    held_out: Store,
 ) -> None:
     batches = partial(Batches, views=module.views, size=recipe.batch_size, seed=run.seed(stage.name))
-    loss, steps = partial(enhancer_loss, module), recipe.scaled(stage.steps)
+    loss, steps = partial(enhancer_loss, module, whisper=whisper), recipe.scaled(stage.steps * recipe.repeats)
     run.fit(
         module,
         batches(examples),

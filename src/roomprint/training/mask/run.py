@@ -99,7 +99,7 @@ def train_mask(sources: Sources, recipe: Recipe, output: Path, options: Options)
             validate=validation(held_out, scores, steps=recipe.steps, device=run.device),
             checkpoint=run.folder / "mask.pt",
             workers=options.jobs - 1,
-            echo=True,
+            repeats=2,
         )
         model = run.write_model({}, {MASK_FILE: module.onnx()}, {"mask": asdict(module.layers)})
         return Trained(model, splits.held_out_responses, splits.held_out_talkers)

@@ -24,6 +24,8 @@ class Recipe:
     """Recordings to pass through noise suppressors."""
     batch_size: int
     """Takes of 8 s."""
+    repeats: int
+    """Steps that each batch serves."""
     learning_rate: float
     coverage: float
     """Of the held-out truths, by their intervals."""
@@ -31,7 +33,7 @@ class Recipe:
     init: Path | None
     """A model to start from. Its latent space is kept, so that its embeddings and heads stay valid."""
     grow: bool
-    """Whether a starting model without the default's context path is given one."""
+    """Whether a starting model's context path is widened to the default's."""
 
     @classmethod
     def chosen(
@@ -44,6 +46,7 @@ class Recipe:
         rooms: int | None = None,
         calls: int | None = None,
         batch_size: int | None = None,
+        repeats: int = 2,
         learning_rate: float | None = None,
         coverage: float = COVERAGE,
         seed: int = 0,
@@ -61,6 +64,7 @@ class Recipe:
             rooms=rooms or min(max(steps, 100), 40_000),
             calls=steps // STEPS_PER_CALL if calls is None else calls,
             batch_size=batch_size or 16,
+            repeats=repeats,
             learning_rate=learning_rate or (FINE_TUNING_RATE if init else LEARNING_RATE),
             coverage=coverage,
             seed=seed,

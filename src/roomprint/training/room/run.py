@@ -110,7 +110,7 @@ class _Trainer:
             self._fit("Stage II", steps, rate),
             validate=lambda: Estimates.of(network, watched).mean_errors(),
             workers=self.run.options.jobs - 1,
-            echo=True,
+            repeats=self.recipe.repeats,
         )
         stage_two(network, self.batches, second, figure_weight=figure_weight)
 
