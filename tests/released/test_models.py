@@ -23,7 +23,6 @@ NETWORKS = {
     "mask": load_mask,
     "recognizer": load_acoustic,
 }
-WIDENED = "full_band"  # layers that are wider today, so that their old weights no longer lie in a row
 
 
 @pytest.fixture
@@ -104,6 +103,5 @@ def test_an_unfinished_run_resumes_from_its_weights(cli, answers, monkeypatch, n
 
 def has_the_pattern(module):
     """Whether most weights repeat as `make.py` left them. A learning rate of 1e-6 keeps that."""
-    kept = (tensor for name, tensor in module.named_parameters() if not name.startswith(WIDENED))
-    weights = [tensor.flatten() for tensor in kept if tensor.numel() > 1000]
+    weights = [tensor.flatten() for tensor in module.parameters() if tensor.numel() > 1000]
     return np.mean([torch.allclose(one[251:], one[:-251], atol=1e-4) for one in weights]) > 0.5

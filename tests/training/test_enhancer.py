@@ -111,7 +111,7 @@ def test_an_enhancer_of_a_second_size_is_validated_and_loads_back_into_torch(tra
     assert train(*options, "--init", "shipped", "-o", tmp_path / "small").exit_code == 2
     assert train(*options, "-o", tmp_path / "small").exit_code == 0
     folder = read_folder(tmp_path / "small")
-    assert folder.layers == {"guide": {"narrow": 8, "wide": 48}, "refiner": {"narrow": 12, "wide": 64}}
+    assert folder.layers == {"guide": {"narrow": 8, "wide": 28}, "refiner": {"narrow": 12, "wide": 40}}
     assert EnhancerNetworks.load(folder).files() == {
         name: (folder.path / name).read_bytes() for name in folder.files
     }

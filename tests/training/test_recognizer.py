@@ -116,7 +116,8 @@ def test_held_out_recordings_are_scored(cli, manifest, tmp_path, monkeypatch):
 def test_a_recogniser_of_a_second_size_loads_back_into_torch(cli, manifest, tmp_path, monkeypatch):
     monkeypatch.setattr("roomprint.training.recognizer.run.MOST_COPIES", 2)
     run = "train", "recognizer", manifest, "--steps", 1, "--batch-size", 1, "--jobs", 1, "--width", 0.25, "-o"
-    assert cli(*run, tmp_path / "small").exit_code == 0
+    assert "--from-scratch" in cli(*run, tmp_path / "small").stderr
+    assert cli(*run, tmp_path / "small", "--from-scratch").exit_code == 0
     module = load_acoustic(read_folder(tmp_path / "small"))
     assert module.gather.out_features == 48
     assert module.onnx() == (tmp_path / "small" / "acoustic.onnx").read_bytes()

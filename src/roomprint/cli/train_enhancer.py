@@ -29,7 +29,7 @@ from roomprint.cli import training
 @click.option(
     "--whisper",
     metavar="MODEL",
-    help="Also learn to please this Whisper model, a folder or a name such as openai/whisper-base.",
+    help="Also learn to please this Whisper model, a folder or a name such as openai/whisper-tiny.",
 )
 @training.batch_size_option("Stretches of 4 s per step.  [default: 8]")
 @training.width_option

@@ -52,7 +52,9 @@ from roomprint.estimation.architecture import ARCHITECTURES
     help="The share of held-out truths that the intervals must hold.",
 )
 @training.init_option
-@click.option("--grow", is_flag=True, help="Widen a starting model's context path to the default's.")
+@click.option(
+    "--grow", is_flag=True, help="Give a starting model the default's context path, if it lacks one."
+)
 @training.seed_option
 @training.run_options
 def train_room(

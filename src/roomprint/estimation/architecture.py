@@ -20,6 +20,6 @@ class Architecture:
 
 
 ARCHITECTURES = {
-    "default": Architecture(context=192),
+    "default": Architecture(context=96),
     "paper": Architecture(front_end="paper", grid="paper", dimensions=512),
 }

@@ -27,16 +27,15 @@ class FrameLayers:
 class Block(nn.Module):
     """A residual convolution over three frames, written as one matrix product."""
 
-    def __init__(self, width: int, dilation: int, dropout: float) -> None:
+    def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
-        self.dilation, self.dropout = dilation, dropout
+        self.dilation = dilation
         self.norm = nn.LayerNorm(width)
         self.mix = nn.Linear(3 * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         step = self.dilation
-        active = functional.dropout(functional.relu(self.norm(x)), self.dropout, self.training)
-        padded = functional.pad(active, (0, 0, step, step))
+        padded = functional.pad(functional.relu(self.norm(x)), (0, 0, step, step))
         return x + self.mix(
             torch.cat([padded[:, : -2 * step], padded[:, step:-step], padded[:, 2 * step :]], -1)
         )
@@ -48,7 +47,7 @@ class FrameModule(nn.Module):
     Convolutions over frequency let voices share what is learnt. Dilated blocks then look along time.
     """
 
-    def __init__(self, layers: FrameLayers, *, bands: int, outputs: int, dropout: float = 0.0) -> None:
+    def __init__(self, layers: FrameLayers, *, bands: int, outputs: int) -> None:
         super().__init__()
         planes, width = layers.planes, layers.width
         self.front = nn.Sequential(
@@ -64,9 +63,7 @@ class FrameModule(nn.Module):
                 nn.init.kaiming_normal_(kernel)
         self.gather = nn.Linear(2 * planes * bands // 8, width)
         self.blocks = nn.Sequential(
-            *(Block(width, dilation, dropout) for dilation in layers.dilations),
-            nn.LayerNorm(width),
-            nn.ReLU(),
+            *(Block(width, dilation) for dilation in layers.dilations), nn.LayerNorm(width), nn.ReLU()
         )
         self.head = nn.Linear(width, 2 * outputs)
         self.layers, self.bands, self.outputs = layers, bands, outputs

@@ -33,8 +33,8 @@ class Widths:
         return Widths(math.ceil(self.narrow * factor), math.ceil(self.wide * factor))
 
 
-WIDTHS = {"guide": Widths(32, 192), "refiner": Widths(48, 256)}
-UNNAMED_WIDTHS = {"guide": Widths(32, 112), "refiner": Widths(48, 160)}  # of a folder that names none
+# These are also the widths of a model whose folder names none.
+WIDTHS = {"guide": Widths(32, 112), "refiner": Widths(48, 160)}
 
 
 class MaskModule(nn.Module):
@@ -99,7 +99,7 @@ class EnhancerNetworks:
     @classmethod
     def load(cls, folder: ModelFolder, widths: Mapping[str, Widths] | None = None) -> "EnhancerNetworks":
         """At their own widths, or grown to larger ones. Networks that know no background get an output."""
-        own = {name: Widths(**layer) for name, layer in folder.layers.items()} or UNNAMED_WIDTHS
+        own = {name: Widths(**layer) for name, layer in folder.layers.items()} or WIDTHS
         if widths and any(
             new.narrow < own[name].narrow or new.wide < own[name].wide for name, new in widths.items()
         ):

@@ -26,11 +26,10 @@ LAYERS = FrameLayers(planes=32, width=192, dilations=(1, 2, 4, 1, 3, 9, 2, 1))
 USUAL_FRAMES = 240  # of the strings that a batch's size counts
 TEMPOS = (0.87, 1.15)
 UNIT_WEIGHT = 1.0
-DROPOUT = 0.1  # or a long run learns its few talkers by heart
 
 
 def untrained_module(layers: FrameLayers, vocabulary: Vocabulary) -> FrameModule:
-    return FrameModule(layers, bands=BANDS, outputs=vocabulary.other + 1, dropout=DROPOUT)
+    return FrameModule(layers, bands=BANDS, outputs=vocabulary.other + 1)
 
 
 def load_acoustic(folder: ModelFolder) -> FrameModule:

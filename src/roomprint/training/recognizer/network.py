@@ -35,12 +35,14 @@ def trained_network(
     """The network, and the log priors of its outputs."""
     vocabulary, columns = hmms.vocabulary, np.arange(hmms.vocabulary.other + 1)
     start = Recognizer(run.start) if run.start else None
-    if run.start and start and start.has_network and not recipe.width:
+    if run.start and start and start.has_network:
         module = acoustic.continued_module(run.start, vocabulary)
         has_new_words = not set(vocabulary.words) <= set(start.vocabulary.words)
     else:
-        module = acoustic.untrained_module(acoustic.LAYERS.times(recipe.width or 1), vocabulary)
-        has_new_words = False
+        module, has_new_words = (
+            acoustic.untrained_module(acoustic.LAYERS.times(recipe.width), vocabulary),
+            False,
+        )
     acoustic.with_outputs(module, len(columns) + scenes.strings.units, columns, columns).to(run.device)
     log_priors = scenes.strings.log_priors(np.random.default_rng(run.seed("priors")))
     loop, offsets = WordLoop.of(hmms), torch.tensor(PRIOR_WEIGHT * log_priors).float().to(run.device)

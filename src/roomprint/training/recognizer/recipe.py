@@ -21,12 +21,16 @@ class Recipe:
     """Word strings of 2.4 s, or as much audio in shorter or longer ones."""
     repeats: int = 2
     """Steps that each batch serves."""
-    width: float | None = None
-    """Asks for a new network, with this multiple of the default widths. None keeps that of `init`."""
+    width: float = 1.0
+    """Multiplies the widths of the neural stream's layers."""
     learning_rate: float = 3e-3
     seed: int = 0
     init: Path | None = None
     """A recogniser that lends its network, its silence and the words in common."""
+
+    def __post_init__(self) -> None:
+        if self.init and self.width != 1:
+            raise UsageError("a starting model keeps its width; --width needs --from-scratch")
 
     @classmethod
     def chosen(

@@ -42,13 +42,14 @@ class RoomNetwork(nn.Module):
     def load(cls, path: str | os.PathLike[str] | None = None, *, context: int | None = None) -> "RoomNetwork":
         """The modules of a model folder, or of the shipped model, in evaluation mode.
 
-        `context` widens the encoder's context path, or gives it one. That adds nothing until it is trained.
+        `context` gives an encoder that has no context path one of this width, which adds nothing until
+        it is trained.
         """
         folder = read_folder(shipped("room") if path is None else path)
         if folder.kind != "room":
             raise RoomprintError(f"{path}: this is a {folder.kind} model, not a room model")
         stored = Architecture(**folder.settings["architecture"])
-        network = cls(replace(stored, context=max(stored.context, context or 0)))
+        network = cls(replace(stored, context=stored.context or context or 0))
         for name, module in network.named_children():
             complete = folder.format_version > 1 and network.architecture == stored
             load_weights(module, folder.path / f"{name}.onnx", all_layers=complete)

@@ -33,7 +33,7 @@ class Recipe:
     init: Path | None
     """A model to start from. Its latent space is kept, so that its embeddings and heads stay valid."""
     grow: bool
-    """Whether a starting model's context path is widened to the default's."""
+    """Whether a starting model without the default's context path is given one."""
 
     @classmethod
     def chosen(
