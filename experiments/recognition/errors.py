@@ -11,11 +11,9 @@ import numpy as np
 import roomprint
 from experiments.recognition.material import LoneWords, commands_model
 from experiments.room.bench import Bench, Table
-from roomprint.api.models import model_of
 from roomprint.api.recognize import MASKS, Word
 from roomprint.corpora.inputs import Item
 from roomprint.metrics.words import transcript_words, word_error_rate
-from roomprint.recognition.transcriber import default_confidence
 
 CONDITIONS = ("dry", "moderate", "strong", "noisy")
 THRESHOLDS = (0, 0.2, 0.4, 0.6, 0.8, 0.95)
@@ -23,16 +21,16 @@ CONFIDENCE_EDGES = (0, 0.2, 0.5, 0.8, 0.95, 1.001)
 
 
 @cache
-def _words(path: str, mask: str, model: Path | None) -> list[Word]:
-    return roomprint.recognize(path, mask=mask, model=model, min_confidence=0).words or []
+def _words(path: str, mask: str, model: Path | None, least: float | None) -> list[Word]:
+    return roomprint.recognize(path, mask=mask, model=model, min_confidence=least).words or []
 
 
 def texts(
     items: Sequence[Item], mask: str = "auto", least: float | None = None, model: Path | None = None
 ) -> list[str]:
-    least = default_confidence(mask, model_of("recognizer", model)) if least is None else least
-    found = (_words(item.path, mask, model) for item in items)
-    return [" ".join(word.word for word in words if word.confidence >= least) for words in found]
+    """One pass serves all thresholds but the default, which goes by a word's company."""
+    found = (_words(item.path, mask, model, None if least is None else 0) for item in items)
+    return [" ".join(word.word for word in words if word.confidence >= (least or 0)) for words in found]
 
 
 def are_right(reference: str, words: Sequence[str]) -> np.ndarray:
@@ -101,7 +99,7 @@ def reliability(bench: Bench) -> Table:
     names = [*(f"digits-{name}" for name in CONDITIONS), "snippets", "sentences-dry", "sentences-strong"]
     chances, right = [], []
     for item in [*bench.table("commands"), *(item for name in names for item in bench.items(name))]:
-        words = _words(item.path, "auto", None)
+        words = _words(item.path, "auto", None, 0)
         chances += [word.confidence for word in words]
         right += are_right(item.text("text") or "", [word.word for word in words]).tolist()
     yield "Confidence", "Words", "Their mean confidence", "Right"

@@ -99,6 +99,18 @@ def test_confidence_falls_with_the_evidence_and_a_limit_drops_the_unsure_words(d
             recognize(digits.samples, min_confidence=wrong)
 
 
+@pytest.mark.parametrize(
+    ("sure", "doubtful", "kept"), [(0.9, 0.2, np.s_[:]), (0.9, 0.05, np.s_[1:]), (0.45, 0.2, np.s_[1:])]
+)
+def test_by_default_a_doubtful_word_stays_only_amid_sure_ones(digits, monkeypatch, sure, doubtful, kept):
+    def first_in_doubt(cues, scorer):
+        return np.append(doubtful, np.full(len(cues) - 1, sure))
+
+    monkeypatch.setattr("roomprint.recognition.transcriber.confidences", first_in_doubt)
+    assert recognize(digits.samples).text.split() == digits.text.split()[kept]
+    assert recognize(digits.samples, min_confidence=0.4).text.split() == digits.text.split()[1:]
+
+
 def test_a_long_recording_keeps_every_word_and_its_time(digits):
     period_s = 7.3
     once = np.pad(digits.samples, (0, round(period_s * 16_000) - len(digits.samples)))
@@ -205,7 +217,9 @@ def test_the_commands(cli, digits, tmp_path):
     assert list(good["words"][0]) == ["word", "start_s", "end_s", "confidence"]
     assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
     assert "(no words)" in cli("recognize", tmp_path / "a.wav", "--min-confidence", 1).stdout
-    defaults = "[default: {network}; without the neural stream, {masked} to {dry}]".format_map(MIN_CONFIDENCE)
+    defaults = "{network}; amid sure words or without the neural stream, {masked} to {dry}".format_map(
+        MIN_CONFIDENCE
+    )
     assert defaults in " ".join(cli("recognize", "--help").stdout.split())
 
     (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")

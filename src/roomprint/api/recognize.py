@@ -47,7 +47,7 @@ def recognize(
             picks, `"learned"` those that a network picks. `"auto"` estimates the room, chooses to suit it,
             and adds the neural stream.
         min_confidence: Words that are less sure are left out. 0 keeps all, and 1 none. The default is 0.4,
-            or 0.1 to 0.2 where the neural stream takes no part.
+            or 0.1 to 0.2 amid sure words and where the neural stream takes no part.
 
     Returns:
         The text, and each word's times and confidence. Speech outside the vocabulary gives an empty text.

@@ -73,7 +73,7 @@ min_confidence_option = click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
     help="Leave out less sure words. Higher gives fewer false words, and more misses.  "
-    "[default: 0.4; without the neural stream, 0.1 to 0.2]",
+    "[default: 0.4; amid sure words or without the neural stream, 0.1 to 0.2]",
 )
 jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes.  [default: all cores]"

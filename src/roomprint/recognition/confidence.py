@@ -19,15 +19,16 @@ Scorer = Literal["network", "masked", "dry"]
 # The defaults, chosen on `valid`. Mixtures are seldom sure, and would lose too many words at the network's.
 MIN_CONFIDENCE: dict[Scorer, float] = {"network": 0.4, "masked": 0.1, "dry": 0.2}
 SURE = 0.5
+AMID_SURE_WORDS = 0.1  # is enough there: a gap in a string is no safer than a doubtful word
 MOST_CONFIDENCE = 0.999  # so that rounding never claims certainty
 NEARBY = 60  # frames either side of a word
 SUREST = 0.995
 
 # The first is the constant, and the others belong to `cues`.
 WEIGHTS: dict[Scorer, tuple[float, ...]] = {
-    "network": (-6.02, 1.35, -0.01, -0.73, 2.97, -13.48, 1.26, -2.93, -0.48, 0.83, 1.12, 4.77, -0.73),
-    "masked": (3.35, 0.44, -0.13, -1.97, 0.91, -25.09, -0.28, -19.53, 0.09, -1.2, -2.31, 3.24, -0.28),
-    "dry": (3.67, 0.67, -0.21, -1.36, -0.54, -17.71, 0.37, -12.0, -0.59, -3.5, -3.02, 2.38, -0.61),
+    "network": (-5.6, 1.44, -0.13, 0.06, 0.84, -17.41, 1.04, 1.32, -0.55, 0.02, 1.07, 5.18, -1.26),
+    "masked": (3.62, 0.45, -0.15, -2.02, 1.57, -25.04, -0.48, -16.71, 0.14, -1.18, -2.4, 3.08, -0.23),
+    "dry": (5.21, 0.64, -0.18, -1.0, -2.03, -20.15, -0.31, -8.34, -0.58, -3.19, -3.39, 2.34, -0.95),
 }
 
 
@@ -78,6 +79,11 @@ def confidences(found: FloatArray, scorer: Scorer) -> FloatArray:
     """From 0 to 1, for each row of `cues`."""
     constant, *weights = WEIGHTS[scorer]
     return np.minimum(expit(constant + found @ weights), MOST_CONFIDENCE)
+
+
+def default_minimum(chances: FloatArray, scorer: Scorer) -> float:
+    """What the words of an utterance with these confidences need, unless the user says otherwise."""
+    return AMID_SURE_WORDS if len(chances) > 1 and chances.mean() >= SURE else MIN_CONFIDENCE[scorer]
 
 
 def _log_odds(share: float) -> float:

@@ -10,7 +10,7 @@ from roomprint.estimation.listener import Listener
 from roomprint.estimation.model import RoomModel
 from roomprint.estimation.result import Analysis
 from roomprint.recognition import FRAME_RATE_HZ
-from roomprint.recognition.confidence import MIN_CONFIDENCE, SURE, confidences
+from roomprint.recognition.confidence import SURE, confidences, default_minimum
 from roomprint.recognition.models import MaskModel, Recognizer
 from roomprint.recognition.rules import Mask, Rule, chosen_rule
 from roomprint.recognition.scoring import Decoded, Features, decode, estimate_mask, scorer_of, state_scores
@@ -55,11 +55,6 @@ def estimate_room(model: RoomModel, samples: FloatArray) -> Analysis:
     return figures_of(model, listener.evidence())
 
 
-def default_confidence(mask: Mask, recognizer: Recognizer, room: Analysis | None = None) -> float:
-    """The least that a word needs, unless the user says otherwise."""
-    return MIN_CONFIDENCE[scorer_of(recognizer.hmms, chosen_rule(mask, room, recognizer))]
-
-
 class Transcriber:
     """Holds no more than some seconds of audio, however much it is given."""
 
@@ -74,6 +69,7 @@ class Transcriber:
         self._resampler, self._splitter = Resampler(rate_hz, RATE_HZ), Splitter()
         self._offset: float | None = None
         self._room: Analysis | None = None
+        self._minimums: list[float] = []  # the default for each of `words`
 
     def push(self, block: FloatArray) -> None:
         if self._offset is None:  # Resampling would make a click of the step up to it.
@@ -86,9 +82,8 @@ class Transcriber:
 
     def sure_words(self, min_confidence: float | None = None) -> list[Word]:
         """The words so far that are at least so sure."""
-        if min_confidence is None:
-            min_confidence = default_confidence(self.mask, self.recognizer, self._room)
-        return [word for word in self.words if word.confidence >= min_confidence]
+        minimums = self._minimums if min_confidence is None else [min_confidence] * len(self.words)
+        return [word for word, least in zip(self.words, minimums, strict=True) if word.confidence >= least]
 
     def decoded(self, samples: FloatArray) -> tuple[Decoded, Rule, Analysis]:
         """The words of the next utterance, the rule that found them, and its room."""
@@ -100,7 +95,9 @@ class Transcriber:
     def _decode(self, utterances: Iterable[Utterance]) -> None:
         for utterance in utterances:
             found, rule, room = self.decoded(utterance.samples)
-            chances = confidences(found.cues, scorer_of(self.recognizer.hmms, rule))
+            scorer = scorer_of(self.recognizer.hmms, rule)
+            chances = confidences(found.cues, scorer)
+            self._minimums += [default_minimum(chances, scorer)] * len(chances)
             for word, span, chance in zip(found.words, found.spans, chances, strict=True):
                 start_s, end_s = (utterance.start_s + at / FRAME_RATE_HZ for at in (span.start, span.stop))
                 self.words.append(Word(word, start_s, end_s, round(float(chance), 3)))
