@@ -16,7 +16,7 @@ from roomprint.training.room.takes import Take
 
 # Shares of recordings.
 SPEECHLESS_SHARE = 0.06
-CALL_SHARE = 0.12
+CALL_SHARE = 0.16
 
 TURN_SHARE = 0.05  # of windows, that trade their ends with another recording's, as turns in a call do
 LENGTHS = {
