@@ -72,7 +72,7 @@ class Systems:
         """In per cent. `streams` holds one or two streams per clip, and `weight` is the first one's."""
         hmms, rule, texts = (
             self.recognizer.hmms,
-            replace(FIXED["none"], word_penalty=word_penalty, brief_penalty=0, switch_penalty=CLOSED),
+            replace(FIXED["none"], word_penalty=word_penalty, switch_penalty=CLOSED),
             [],
         )
         for scores in streams:

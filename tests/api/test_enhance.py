@@ -122,7 +122,7 @@ def test_music_under_speech_stays_and_denoising_takes_it_away(dry, wet):
         return 20 * np.log10(abs(result @ music) / (music @ music))
 
     with_music, without = enhanced(wet + music), enhanced(wet + music, denoise=True)
-    assert kept_db(with_music) == pytest.approx(0, abs=2)
+    assert kept_db(with_music) == pytest.approx(0, abs=1.5)
     assert kept_db(without) < -10
     assert distance(dry, with_music - music) < 0.9 * distance(dry, wet)
 

@@ -88,10 +88,10 @@ def test_hiss_does_not_hide_where_the_words_are(digits):
 
 def test_confidence_falls_with_the_evidence_and_a_limit_drops_the_unsure_words(digits):
     noise = np.random.default_rng(0).normal(0, digits.samples.std(), len(digits.samples))
-    clear, masked = (recognize(digits.samples + level * noise, min_confidence=0).words for level in (0, 2))
+    clear, masked = (recognize(digits.samples + level * noise, min_confidence=0).words for level in (0, 2.5))
     assert 1 >= min(word.confidence for word in clear) > 0.9 > min(word.confidence for word in masked) >= 0
     limit = float(np.median([word.confidence for word in masked]))
-    row = recognize(digits.samples + 2 * noise, min_confidence=limit)
+    row = recognize(digits.samples + 2.5 * noise, min_confidence=limit)
     assert row.words == [word for word in masked if word.confidence >= limit]
     assert row.text.split() == [word.word for word in row.words]
     for wrong in -0.1, 50, float("nan"):

@@ -7,18 +7,32 @@ from hypothesis import strategies as st
 from scipy.signal import butter, fftconvolve, sosfilt
 
 from roomprint.audio.stft import power_of
+from roomprint.enhancement.background import Powers, speech_alone
 from roomprint.enhancement.deconvolution import Separation, deconvolved
 from roomprint.enhancement.features import network_input
 from roomprint.enhancement.limiter import limiter_gains
 from roomprint.enhancement.passes import PASSES
 from roomprint.enhancement.segments import by_segments
-from roomprint.enhancement.spectra import BINS, TO_BINS, to_samples, to_spectrum
+from roomprint.enhancement.spectra import BINS, TO_BINS, band_power, to_samples, to_spectrum
 from roomprint.enhancement.treble import without_hiss
 from roomprint.enhancement.turns import cheapest_path
 
 
 def complex_noise(rng, *shape):
     return (rng.normal(size=shape) + 1j * rng.normal(size=shape)).astype(np.complex64) / 2**0.5
+
+
+def test_denoising_empties_a_pause_of_noise_that_passed_for_speech_but_keeps_an_unnoticed_word():
+    speech, noise, word = np.s_[:100], np.s_[120:220], np.s_[300:320]
+    heard = complex_noise(np.random.default_rng(0), BINS, 400)
+    heard[:, speech] *= 10
+    heard[:, word] *= 10
+    powers, speaking = band_power(heard), np.arange(400) < 100
+    result = speech_alone(Powers(powers, powers, 0 * powers), speaking, 1.0 * speaking)(heard, heard)
+    kept = [
+        power_of(result[:, part]).sum() / power_of(heard[:, part]).sum() for part in (speech, word, noise)
+    ]
+    assert kept == pytest.approx([1, 1, 0], abs=0.003)
 
 
 def error_db(reference, estimate):

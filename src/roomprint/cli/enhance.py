@@ -33,8 +33,8 @@ def _strength(text: str) -> Strength:
 def enhance(batch: Batch, out: AudioOutput, strength: Strength, denoise: bool) -> None:
     """Suppress the reverberation of each talker, as strongly as their room calls for.
 
-    The output has the input's rate, length, level, channels, bit depth and metadata. For folders,
-    manifests and several files, OUT is a folder that mirrors them with .wav files.
+    The output has the input's rate, length, level, channels, bit depth and production metadata. For
+    folders, manifests and several files, OUT is a folder that mirrors them with .wav files.
     """
     models = [model_of("room", batch.model("room")), model_of("enhancer", batch.model("enhancer"))]
     api.checked_settings(strength, denoise, models)

@@ -8,7 +8,7 @@ because an ear notices the slightest swing in room tone.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter, uniform_filter1d
+from scipy.ndimage import grey_opening, uniform_filter, uniform_filter1d
 
 from roomprint.arrays import BoolArray, FloatArray, decibels
 from roomprint.enhancement.spectra import HOP_S, TO_BINS, Spectrum
@@ -18,10 +18,12 @@ QUIET_FRAMES, QUIET_PERCENTILE, QUIET_WITHIN_DB = 13, 3, 1.5
 DIP_FRAMES, DIP_PERCENTILE, DEEPEST_DIP = 7, 2, 4.0
 # What dereverberation leaves of the quietest frames: of noise over the first, of a decay under the second.
 NOISE_LEFT_DB, DECAY_LEFT_DB = -8, -14
+HELD_DIP_DB = (-13, -9)  # under a band's usual level: from a decay, to a sound that is held
 # The heard power over the steady noise's, between which a cell goes from background to speech.
 BACKGROUND_BELOW, SPEECH_ABOVE = 1.5, 4.0
 SLOWEST_DECAY, DECAY_MARGIN = 1.5, 2.0  # times the estimated T60, and times the power that it leaves
 SMOOTHING = (3, 5)  # bands and frames
+LASTING_SMOOTHING, LASTING_FRAMES = (7, 11), 48
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,19 @@ class Mixture:
         return (self.of_clear * clear + self.of_heard * heard).astype(np.complex64, copy=False)
 
 
-def speech_alone(powers: Powers, speaking: BoolArray) -> Mixture:
-    """The speech, as loud as it was with its reverberation."""
+def speech_alone(powers: Powers, speaking: BoolArray, sounding: FloatArray) -> Mixture:
+    """The speech, as loud as it was with its reverberation.
+
+    Where none is `sounding`, whatever lasts is removed too: the networks can take a brief stretch of noise
+    for a voice. A word that went unnoticed rises above that, and stays.
+    """
     wanted, found = (
         np.sum(one[:, speaking]) for one in (powers.heard * (1 - powers.background), powers.clear)
     )
     gain = float(np.clip(np.sqrt(wanted / (found + 1e-20)), 1, MOST_GAIN))
-    return Mixture(gain, 0.0, gain)
+    smooth = np.maximum(uniform_filter(powers.heard, LASTING_SMOOTHING), 1e-20)
+    passing = _speech_share(smooth, grey_opening(smooth, (1, LASTING_FRAMES)))
+    return Mixture(gain * TO_BINS @ np.maximum(passing, sounding), 0.0, gain)
 
 
 def speech_in_background(powers: Powers, speaking: BoolArray, strengths: FloatArray, t60_s: float) -> Mixture:
@@ -59,7 +67,7 @@ def speech_in_background(powers: Powers, speaking: BoolArray, strengths: FloatAr
     heard, clear = powers.heard + 1e-20, powers.clear
     noise = steady_noise(heard, clear + powers.background * heard)
     smooth = np.maximum(uniform_filter(heard, SMOOTHING), 1e-20)
-    is_speech = np.clip((smooth / noise - BACKGROUND_BELOW) / (SPEECH_ABOVE - BACKGROUND_BELOW), 0, 1)
+    is_speech = _speech_share(smooth, noise)
     is_speech *= _own_share(smooth, speaking, t60_s)
     of_speech, of_background = clear / heard, np.clip(noise / smooth, powers.background, 1)
 
@@ -74,6 +82,10 @@ def speech_in_background(powers: Powers, speaking: BoolArray, strengths: FloatAr
     gain = float(np.sqrt(squared))
     of_clear = gain * is_speech
     return Mixture(TO_BINS @ of_clear, TO_BINS @ (total(gain) - of_clear * np.sqrt(of_speech)), gain)
+
+
+def _speech_share(heard: FloatArray, noise: FloatArray) -> FloatArray:
+    return np.clip((heard / noise - BACKGROUND_BELOW) / (SPEECH_ABOVE - BACKGROUND_BELOW), 0, 1)
 
 
 def _own_share(heard: FloatArray, speaking: BoolArray, t60_s: float) -> FloatArray:
@@ -93,8 +105,14 @@ def steady_noise(heard: FloatArray, kept: FloatArray) -> FloatArray:
     quiet = levels_db <= np.percentile(levels_db, QUIET_PERCENTILE) + QUIET_WITHIN_DB
     before, after = (powers[:, quiet].mean(axis=1, keepdims=True) + 1e-20 for powers in (heard, kept))
     left_db = decibels(after / before)
-    is_noise = np.clip((left_db - DECAY_LEFT_DB) / (NOISE_LEFT_DB - DECAY_LEFT_DB), 0, 1)
-    steady = before**is_noise * np.minimum(after, before) ** (1 - is_noise)
     # Without a pause, the quietest frames hold speech in some bands. Noise never dips far below its mean.
-    dips = np.percentile(uniform_filter1d(heard, DIP_FRAMES), DIP_PERCENTILE, axis=1, keepdims=True)
+    dips, usual = np.percentile(
+        uniform_filter1d(heard, DIP_FRAMES), (DIP_PERCENTILE, 50), axis=1, keepdims=True
+    )
+    # A held note can pass for a room's ringing, but it never dies down.
+    is_noise = np.maximum(
+        np.interp(left_db, (DECAY_LEFT_DB, NOISE_LEFT_DB), (0, 1)),
+        np.interp(decibels(dips) - decibels(usual), HELD_DIP_DB, (0, 1)),
+    )
+    steady = before**is_noise * np.minimum(after, before) ** (1 - is_noise)
     return np.clip(DEEPEST_DIP * dips, 1e-20, steady).astype(np.float32)

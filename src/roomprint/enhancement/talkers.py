@@ -75,15 +75,15 @@ class Treatment:
         strengths = np.zeros(len(times_s), np.float32)
         for index, talker in enumerate(plan.talkers):
             frames = whose == index
-            where = 1 if settings.denoise else plan.sounding_at(times_s[frames], talker.t60_s)
-            strengths[frames] = settings.strength_for(talker) * where
+            sounding = plan.sounding_at(times_s[frames], talker.t60_s)
+            strengths[frames] = settings.strength_for(talker) * (1 if settings.denoise else sounding)
             if not (strengths[frames].any() and heard[:, frames].any()):
                 continue
             own = [channel.compress(frames, axis=1) for channel in channels]
             clear, gains = enhancer.dereverberated(own, talker.t60_s)
             powers = Powers(heard[:, frames], _audible_powers(clear), gains[-1].background)
             if settings.denoise:
-                mixture = speech_alone(powers, speaking[frames])
+                mixture = speech_alone(powers, speaking[frames], sounding)
             else:
                 mixture = speech_in_background(powers, speaking[frames], strengths[frames], talker.t60_s)
             talkers.append(_Turns(frames, talker.t60_s, gains, mixture))

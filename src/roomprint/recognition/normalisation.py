@@ -42,18 +42,13 @@ def normalise(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> 
     return rates / normalisation_factors(rates, mask)
 
 
-def briefness(frames: int) -> float:
-    """From 1 for an utterance as long as a lone word, to 0 for one as long as a string."""
-    return float(np.interp(frames, (LONE_FRAMES, STRING_FRAMES), (1, 0)))
-
-
 def normalise_utterance(rates: FloatArray, mask: BoolArray | FloatArray | None = None) -> FloatArray:
     """`normalise`, but a brief utterance's factors are smoothed across the channels.
 
     A lone word's long-term spectrum is its own formants, which dividing by it would take away.
     """
     factors = normalisation_factors(rates, mask)
-    share = np.float32(KEPT_FORMANTS * briefness(len(rates)))
+    share = np.float32(np.interp(len(rates), (LONE_FRAMES, STRING_FRAMES), (KEPT_FORMANTS, 0)))
     return rates / (
         factors ** (1 - share) * gaussian_filter1d(factors, FORMANT_CHANNELS, mode="nearest") ** share
     )

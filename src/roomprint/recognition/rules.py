@@ -30,14 +30,13 @@ class Rule:
     cepstral_weight: float = 0.8
     neural_weight: float = 0.0
     word_penalty: float = 15.0
-    brief_penalty: float = 0.0  # adds to that in a brief utterance, which seldom holds two words
     other_cost: float = 5.6  # per frame, of calling sound outside the vocabulary
     switch_penalty: float = 200.0  # of passing between such sound and words
 
 
 FIXED = {
-    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9, word_penalty=0, brief_penalty=15),
-    "modulation": Rule(mask="modulation", word_penalty=0, brief_penalty=15),
+    "none": Rule(mask="none", spectral_weight=0.1, cepstral_weight=0.9, word_penalty=8),
+    "modulation": Rule(mask="modulation"),
     "learned": Rule(mask="learned", threshold=1.0, spectral_weight=0.25, cepstral_weight=0.75),
 }
 WITHOUT_NETWORK = {

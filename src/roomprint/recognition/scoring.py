@@ -14,7 +14,6 @@ from roomprint.recognition.hmms import Hmms
 from roomprint.recognition.masks import noise_mask, reverberation_mask
 from roomprint.recognition.models import MaskModel, Recognizer
 from roomprint.recognition.networks import slid
-from roomprint.recognition.normalisation import briefness
 from roomprint.recognition.ratemap import rate_map
 from roomprint.recognition.rules import Rule
 from roomprint.recognition.streams import combine
@@ -119,8 +118,7 @@ class Decoded(NamedTuple):
 def decode(hmms: Hmms, scores: FloatArray, rule: Rule, *, is_speech: bool = True) -> Decoded:
     """The likeliest words, however unsure they are. `is_speech` is what the room model has heard."""
     vocabulary = hmms.vocabulary
-    word_penalty = rule.word_penalty + rule.brief_penalty * briefness(len(scores))
-    graph = vocabulary.word_loop(word_penalty=word_penalty, switch_penalty=rule.switch_penalty)
+    graph = vocabulary.word_loop(word_penalty=rule.word_penalty, switch_penalty=rule.switch_penalty)
     route = viterbi(scores, graph, hmms.stays)
     assert route, "a single frame of silence is a route"
     spans = [span for span in route.spans if span.unit < len(vocabulary.words)]
