@@ -23,7 +23,7 @@ HELD_DIP_DB = (-13, -9)  # under a band's usual level: from a decay, to a sound 
 BACKGROUND_BELOW, SPEECH_ABOVE = 1.5, 4.0
 SLOWEST_DECAY, DECAY_MARGIN = 1.5, 2.0  # times the estimated T60, and times the power that it leaves
 SMOOTHING = (3, 5)  # bands and frames
-LASTING_SMOOTHING, LASTING_FRAMES = (7, 11), 48
+LASTING_SMOOTHING, LASTING_FRAMES = (7, 11), 48  # longer than any syllable
 
 
 @dataclass(frozen=True)
