@@ -217,9 +217,8 @@ def test_the_commands(cli, digits, tmp_path):
     assert list(good["words"][0]) == ["word", "start_s", "end_s", "confidence"]
     assert digits.text in cli("recognize", tmp_path / "a.wav").stdout
     assert "(no words)" in cli("recognize", tmp_path / "a.wav", "--min-confidence", 1).stdout
-    defaults = "{network}; amid sure words or without the neural stream, {masked} to {dry}".format_map(
-        MIN_CONFIDENCE
-    )
+    wording = "[default: {network}; amid sure words or without the neural stream, {masked} to {dry}]"
+    defaults = wording.format_map(MIN_CONFIDENCE)
     assert defaults in " ".join(cli("recognize", "--help").stdout.split())
 
     (tmp_path / "truth.csv").write_text(f"path,text\na.wav,{digits.text} one\n")
